@@ -1,0 +1,20 @@
+"""The error that users see: a plain message that names the cause, with no traceback."""
+
+from importlib.util import find_spec
+
+_EXTRA_MODULES = {"train": ("torch", "transformers", "onnx"), "trace": ("mitsuba", "pyoidn")}
+
+
+class SketchsmithError(Exception):
+    """Something the user can put right. The message says what, and how."""
+
+
+def has_extra(extra: str) -> bool:
+    return all(find_spec(module) for module in _EXTRA_MODULES[extra])
+
+
+def require_extra(extra: str, purpose: str) -> None:
+    if not has_extra(extra):
+        raise SketchsmithError(
+            f"{purpose} needs the '{extra}' extra. In the sketchsmith folder, run: pip install \".[{extra}]\""
+        )

@@ -1,0 +1,46 @@
+"""Writing files so that a crash or a full disk leaves the old file or the new one, never half of either."""
+
+import os
+import secrets
+from pathlib import Path
+
+from sketchsmith.errors import SketchsmithError
+
+PathLike = str | os.PathLike[str]
+
+_PARTIAL_SUFFIX = ".partial"
+
+
+def write_atomically(path: PathLike, content: bytes | str) -> Path:
+    """Write `content` (text as UTF-8) to `path`, creating its folder."""
+    path = Path(path)
+    partial = path.parent / f".{secrets.token_hex(6)}{_PARTIAL_SUFFIX}"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("xb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise SketchsmithError(f"Cannot write {path}: {error.strerror}.") from error
+    return path
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Clear away what a killed process left. Only for a folder that no other process is writing to."""
+    for partial in folder.rglob(f".*{_PARTIAL_SUFFIX}"):
+        partial.unlink()
+
+
+def read_text(path: PathLike) -> str:
+    """Read UTF-8, with or without the byte-order mark that Windows editors add."""
+    try:
+        return Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise SketchsmithError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise SketchsmithError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
