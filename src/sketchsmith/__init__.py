@@ -1,0 +1,27 @@
+"""Learn to turn one kind of picture into another, and design rings to cast.
+
+Each name is imported when first used, so that translating never pays for importing torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sketchsmith.errors import SketchsmithError
+
+if TYPE_CHECKING:
+    from sketchsmith.evaluation import evaluate
+    from sketchsmith.training import train
+    from sketchsmith.translation import translate
+    from sketchsmith.translator import load
+
+__all__ = ["SketchsmithError", "evaluate", "load", "train", "translate"]
+
+_HOMES = {"evaluate": "evaluation", "load": "translator", "train": "training", "translate": "translation"}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "rings":
+        return import_module(f"{__name__}.rings")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
