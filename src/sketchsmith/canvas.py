@@ -1,4 +1,4 @@
-"""How a picture is scaled and padded for a generator. Training and translating must agree, so both use this."""
+"""How a picture is scaled and padded for a generator, the same in training and in translating."""
 
 import math
 from typing import Literal

@@ -31,7 +31,9 @@ class Condition(Schema):
         if self.choices:
             choice = str(value).lower() if isinstance(value, bool) else str(value)
             if choice not in self.choices:
-                raise SketchsmithError(f"'{value}' is not a known {self.name}. {suggest(choice, self.choices)}")
+                raise SketchsmithError(
+                    f"'{value}' is not a known {self.name}. {suggest(choice, self.choices)}"
+                )
             return [float(choice == known) for known in self.choices]
         try:
             number = float(value)

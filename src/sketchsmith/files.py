@@ -2,6 +2,8 @@
 
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sketchsmith.errors import SketchsmithError
@@ -11,23 +13,28 @@ PathLike = str | os.PathLike[str]
 _PARTIAL_SUFFIX = ".partial"
 
 
-def write_atomically(path: PathLike, content: bytes | str) -> Path:
-    """Write `content` (text as UTF-8) to `path`, creating its folder."""
-    path = Path(path)
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch file to write, which takes the place of `path` if the block ends without an error."""
     partial = path.parent / f".{secrets.token_hex(6)}{_PARTIAL_SUFFIX}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with partial.open("xb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
-                file.flush()
+            yield partial
+            with partial.open("r+b") as file:
                 os.fsync(file.fileno())
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise SketchsmithError(f"Cannot write {path}: {error.strerror}.") from error
-    return path
+
+
+def write_atomically(path: PathLike, content: bytes | str) -> Path:
+    """Write `content` (text as UTF-8) to `path`, creating its folder."""
+    with replacing(Path(path)) as partial:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+    return Path(path)
 
 
 def remove_partial_files(folder: Path) -> None:

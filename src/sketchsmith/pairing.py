@@ -48,7 +48,7 @@ def _by_stem(root: Path, files: Sequence[Path]) -> dict[str, list[Path]]:
 
 def _without_side_marks(by_stem: dict[str, list[Path]]) -> dict[str, list[Path]]:
     """CycleGAN's own data sets name the two sides of a pair 12_A and 12_B."""
-    found = defaultdict(list)
+    found: dict[str, list[Path]] = defaultdict(list)
     for stem, files in by_stem.items():
         found[re.sub("_[ab]$", "", stem)] += files
     return found

@@ -18,10 +18,26 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def map_each(
+    work: Callable[[Item], Result], items: Sequence[Item], label: str, quiet: bool
+) -> Iterator[Result]:
+    """Each item's result, in order."""
+    console = Console(stderr=True)
+    pool = ThreadPoolExecutor(min(core_count(), 16))
+    try:
+        results = pool.map(work, items)
+        if quiet or not console.is_terminal:
+            yield from results
+        else:
+            yield from track(results, label, len(items), console=console, transient=True)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def attempt_each(
     work: Callable[[Item], Result], items: Sequence[Item], label: str, quiet: bool
 ) -> Iterator[Result | SketchsmithError]:
-    """Each item's result or error, in order, so that one bad file does not stop the others."""
+    """Each item's result or error, so that one bad file does not stop the others."""
 
     def attempt(item: Item) -> Result | SketchsmithError:
         try:
@@ -29,11 +45,4 @@ def attempt_each(
         except SketchsmithError as error:
             return error
 
-    console = Console(stderr=True)
-    hidden = quiet or not console.is_terminal
-    pool = ThreadPoolExecutor(min(core_count(), 16))
-    try:
-        outcomes = pool.map(attempt, items)
-        yield from track(outcomes, label, len(items), console=console, transient=True, disable=hidden)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return map_each(attempt, items, label, quiet)

@@ -47,7 +47,9 @@ def translate(
     outcomes = dict(zip(jobs, attempt_each(run, list(jobs), "Translating", quiet), strict=True))
     return Translation(
         written=[outcome for outcome in outcomes.values() if isinstance(outcome, Path)],
-        failed={source: str(outcome) for source, outcome in outcomes.items() if not isinstance(outcome, Path)},
+        failed={
+            source: str(outcome) for source, outcome in outcomes.items() if not isinstance(outcome, Path)
+        },
     )
 
 
@@ -73,12 +75,14 @@ def plan_outputs(sources: Sequence[Path], out: Path) -> dict[Path, Path]:
         if target.exists() and _identity(target) in inputs:
             raise SketchsmithError(f"Writing {target} would replace an input. Choose another --out.")
         if (rival := claimed.setdefault(stem_key(target), source)) != source:
-            raise SketchsmithError(f"{rival} and {source} would both be written to {target}. Translate them apart.")
+            raise SketchsmithError(
+                f"{rival} and {source} would both be written to {target}. Translate them apart."
+            )
     return jobs
 
 
 def _relative_names(sources: Sequence[Path], out: Path) -> dict[Path, Path]:
-    names = {}
+    names: dict[Path, Path] = {}
     for source in sources:
         if source.is_dir():
             files = list_images(source)

@@ -55,9 +55,13 @@ class Translator:
     def translate(self, picture: Picture, settings: Mapping[str, Value], *, native: bool = False) -> Picture:
         steering = np.array([encode_settings(self.conditions, settings)], np.float32)
         height, width = picture.shape[:2]
-        size = (width, height) if native else canvas.working_size(width, height, self.info.size, self.info.fit)
+        size = (
+            (width, height) if native else canvas.working_size(width, height, self.info.size, self.info.fit)
+        )
         padded = canvas.pad(resize(picture, *size), self.info.multiple, least=2 * self.info.multiple * native)
-        return resize(np.ascontiguousarray(canvas.unpad(self._run_tiled(padded, steering), *size)), width, height)
+        return resize(
+            np.ascontiguousarray(canvas.unpad(self._run_tiled(padded, steering), *size)), width, height
+        )
 
     def _run_tiled(self, padded: Picture, steering: np.ndarray) -> Picture:
         height, width = padded.shape[:2]
@@ -73,7 +77,9 @@ class Translator:
         for y, x in product(range(0, height, TILE), range(0, width, TILE)):
             left, top = max(0, x - margin), max(0, y - margin)
             box = (left, top, min(width, x + TILE + margin), min(height, y + TILE + margin))
-            result[y : y + TILE, x : x + TILE] = self._run(padded, box, steering)[y - top :, x - left :][:TILE, :TILE]
+            result[y : y + TILE, x : x + TILE] = self._run(padded, box, steering)[y - top :, x - left :][
+                :TILE, :TILE
+            ]
         return result
 
     def _run(self, padded: Picture, box: tuple[int, int, int, int], steering: np.ndarray) -> Picture:

@@ -3,17 +3,33 @@
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
+from sketchsmith.cli import learning
 from sketchsmith.errors import SketchsmithError
 
-app = App(name="sketchsmith", help="Learn to turn one kind of picture into another, and design rings to cast.")
+app = App(
+    name="sketchsmith",
+    help="Learn to turn one kind of picture into another, and design rings to cast.",
+    default_parameter=Parameter(negative=()),
+    suppress_keyboard_interrupt=False,
+)
+app.command(learning.train)
+app.command(learning.translate)
+app.command(learning.evaluate)
+app.command("sketchsmith.cli.ring:app", name="ring", help="Design, check, draw and export rings.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    return run_app(app, arguments)
+
+
+def run_app(commands: App, arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A command returns its own status, or None for success."""
     try:
-        return app(arguments, result_action="return_value") or 0
+        return commands(arguments, result_action="return_value") or 0
     except (SketchsmithError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        return 130

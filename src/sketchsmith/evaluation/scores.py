@@ -1,0 +1,42 @@
+"""The result of an evaluation, and its forms as a table and as JSON."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+DECIMALS = {"mse": 1, "psnr": 2, "ssim": 4, "lpips": 4, "kid": 1}
+METRICS = tuple(DECIMALS)
+
+Means = dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`scores["ssim"]` is that metric's mean, or None if it is in `missing`."""
+
+    means: Means
+    missing: dict[str, str]
+    """Why each metric has no value, and how to get one."""
+    pairs: int
+    left_out: list[str] = field(default_factory=list)
+    """Files that have no partner, and so count for KID alone."""
+    mean_photo: Means | None = None
+
+    def __getitem__(self, metric: str) -> float | None:
+        return self.means[metric]
+
+    def as_json(self) -> dict[str, Any]:
+        extras = {"missing": self.missing, "left_out": self.left_out, "mean_photo": self.mean_photo}
+        return {**self.means, "pairs": self.pairs, **{key: value for key, value in extras.items() if value}}
+
+    def as_table(self) -> str:
+        """A Markdown table, which also reads well in a terminal."""
+        rows = [["", *(metric.upper() for metric in self.means)]]
+        for name, means in (("outputs", self.means), ("mean photo", self.mean_photo)):
+            if means:
+                cells = (
+                    "missing" if mean is None else f"{mean:.{DECIMALS[key]}f}" for key, mean in means.items()
+                )
+                rows.append([name, *cells])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        rows.insert(1, ["-" * width for width in widths])
+        return "\n".join(f"| {' | '.join(map(str.rjust, row, widths))} |" for row in rows)

@@ -1,0 +1,57 @@
+"""Recipes: a method picks the objective, and a preset picks networks, optimiser and augmentation."""
+
+from collections.abc import Mapping
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from sketchsmith.errors import SketchsmithError
+from sketchsmith.recipes.schema import NO_BACKBONE, Recipe
+from sketchsmith.validation import read_toml, suggest, validate
+
+Settings = Mapping[str, Any]
+
+_FOLDER = Path(__file__).parent
+METHODS = tuple(sorted(file.stem for file in (_FOLDER / "methods").glob("*.toml")))
+PRESETS = tuple(sorted(file.stem for file in (_FOLDER / "presets").glob("*.toml")))
+
+
+def merge(base: Settings, changes: Settings) -> dict[str, Any]:
+    """`base` with `changes` laid over it, key by key. None changes nothing."""
+    merged = dict(base)
+    for key, value in changes.items():
+        if isinstance(value, Mapping):
+            # A budget replaces another whole: minutes over epochs must not leave both.
+            under = merged.get(key) if key != "budget" else None
+            if table := merge(under if isinstance(under, Mapping) else {}, value):
+                merged[key] = table
+        elif value is not None:
+            merged[key] = value
+    return merged
+
+
+def resolve(settings: Settings, *, paired: bool = True, source: str = "Settings") -> Recipe:
+    """Lay the user's settings over the method's, and those over the preset's."""
+    method = str(settings.get("method", "csgan-plus" if paired else "cyclegan")).lower()
+    preset = str(settings.get("preset", "fast")).lower()
+    for kind, name, known in (("method", method, METHODS), ("preset", preset, PRESETS)):
+        if name not in known:
+            raise SketchsmithError(f"There is no {kind} '{name}'. {suggest(name, known)}")
+    method_file = read_toml(_FOLDER / "methods" / f"{method}.toml")
+    layers = [
+        read_toml(_FOLDER / "presets" / f"{preset}.toml"),
+        {"losses": method_file["losses"]},
+        method_file.get(preset, {}),
+        settings,
+        {"method": method, "preset": preset},
+    ]
+    recipe = validate(Recipe, reduce(merge, layers), source)
+    return validate(Recipe, merge(recipe.model_dump(), _consequences(recipe)), source)
+
+
+def _consequences(recipe: Recipe) -> Settings:
+    """Without a backbone there are no features to compare, or to discriminate on."""
+    if recipe.networks.backbone != NO_BACKBONE:
+        return {}
+    discriminator = "lean" if recipe.networks.discriminator == "features" else None
+    return {"losses": {"perceptual": 0}, "networks": {"discriminator": discriminator}}

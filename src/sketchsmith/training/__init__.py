@@ -1,0 +1,69 @@
+"""Training: from folders of pictures to a run folder with ONNX models."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sketchsmith import recipes
+from sketchsmith.errors import require_extra
+from sketchsmith.files import PathLike
+from sketchsmith.model_file import Direction
+from sketchsmith.recipes.schema import Pairing
+from sketchsmith.validation import read_toml
+
+if TYPE_CHECKING:
+    from sketchsmith.training.session import Run
+
+
+def train(
+    data: PathLike | Sequence[PathLike],
+    out: PathLike,
+    *,
+    method: str | None = None,
+    preset: str | None = None,
+    direction: Direction | None = None,
+    size: int | None = None,
+    minutes: float | None = None,
+    epochs: int | None = None,
+    steps: int | None = None,
+    batch_size: int | None = None,
+    seed: int | None = None,
+    config: PathLike | Mapping[str, Any] | None = None,
+    pairing: Pairing | None = None,
+    backbone: PathLike | None = None,
+    device: str | None = None,
+    quiet: bool = False,
+) -> "Run":
+    """Train on `data`, a data set's folder or the folders of A and B, into the run folder `out`.
+
+    Called again with the same `out`, it resumes. Keywords override `config`, a TOML file or its tables,
+    which overrides the method and the preset. Ctrl-C saves the run and then raises KeyboardInterrupt.
+    """
+    require_extra("train", "Training")
+    from sketchsmith.training.data.layout import find_layout
+    from sketchsmith.training.display import Display
+    from sketchsmith.training.planning import plan
+    from sketchsmith.training.run_folder import RunFolder
+
+    keywords = {
+        "method": method,
+        "preset": preset,
+        "direction": direction,
+        "seed": seed,
+        "budget": {"minutes": minutes, "epochs": epochs, "steps": steps},
+        "data": {"size": size, "batch_size": batch_size, "pairing": pairing},
+        "networks": {"backbone": backbone and str(backbone)},
+    }
+    from_file = config is not None and not isinstance(config, Mapping)
+    tables = config if isinstance(config, Mapping) else read_toml(config) if config else {}
+    folder = RunFolder(Path(out))
+    folder.refuse_foreign_files()
+    planned = plan(
+        find_layout(data),
+        recipes.merge(tables, keywords),
+        f"Settings ({config})" if from_file else "Settings",
+    )
+
+    from sketchsmith.training.session import conduct
+
+    return conduct(planned, folder, device, Display(quiet))

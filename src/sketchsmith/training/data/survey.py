@@ -1,0 +1,117 @@
+"""A first look at a data set: which files there are, how large, and whether they are pairs."""
+
+import hashlib
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from sketchsmith.errors import SketchsmithError
+from sketchsmith.images import Picture, list_images, read_image
+from sketchsmith.pairing import Half, match_by_stem, name_some, take_half
+from sketchsmith.parallel import attempt_each
+from sketchsmith.recipes.schema import Pairing
+from sketchsmith.training.data.layout import Layout
+from sketchsmith.training.data.likeness import MATCHING_ABOVE, edge_map, match_score
+from sketchsmith.training.sides import SIDES, Side
+
+Item = TypeVar("Item")
+
+_SAMPLE = 64
+_INSIST = "If they really are pairs, add --pairing paired."
+
+
+class Source(NamedTuple):
+    path: Path
+    half: Half | None = None
+
+    def read(self) -> Picture:
+        return take_half(read_image(self.path), self.half)
+
+
+@dataclass(frozen=True)
+class Survey:
+    layout: Layout
+    sources: dict[Side, list[Source]]
+    """For paired data, partners have the same index."""
+    paired: bool
+    reason: str
+    """Why the data is taken as paired, or not."""
+    typical_size: int
+    unmatched: list[Path]
+
+    def fingerprint(self) -> str:
+        """Tells this data set from another, wherever its folder is moved."""
+        digest = hashlib.sha256()
+        for side in SIDES:
+            digest.update(str([source.path.stat().st_size for source in self.sources[side]]).encode())
+            for source in spread(self.sources[side], _SAMPLE):
+                digest.update(source.path.read_bytes())
+        return digest.hexdigest()
+
+
+def spread(items: Sequence[Item], most: int) -> Sequence[Item]:
+    """At most `most` items, evenly spaced."""
+    return items[:: max(1, math.ceil(len(items) / most))]
+
+
+def survey(layout: Layout, pairing: Pairing) -> Survey:
+    files_a, files_b = list_images(layout.a), list_images(layout.b)
+    for folder, files in ((layout.a, files_a), (layout.b, files_b)):
+        if not files:
+            raise SketchsmithError(f"There are no pictures in {folder}.")
+    halves: tuple[Half | None, ...] = ("left", "right") if layout.side_by_side else (None, None)
+    everything: dict[Side, list[Source]] = {
+        "a": [Source(file, halves[0]) for file in files_a],
+        "b": [Source(file, halves[1]) for file in files_b],
+    }
+
+    def unpaired(reason: str) -> Survey:
+        sample = [(source,) for side in SIDES for source in spread(everything[side], 8)]
+        return Survey(layout, everything, False, reason, _look_at(sample)[0], [])
+
+    if pairing == "unpaired":
+        return unpaired("as --pairing says")
+    unmatched: list[Path]
+    if layout.side_by_side:
+        pairs, unmatched, reason = list(zip(*everything.values(), strict=True)), [], "side by side"
+    else:
+        named, unmatched = match_by_stem(layout.a, files_a, layout.b, files_b)
+        pairs, reason = [(Source(a), Source(b)) for a, b in named], "by file name"
+        if not pairs and pairing == "paired":
+            raise SketchsmithError(f"No file in {layout.a} has a partner of the same name in {layout.b}.")
+        if pairing == "auto" and len(pairs) < min(len(files_a), len(files_b)) / 2:
+            return unpaired(f"{f'only {len(pairs)}' if pairs else 'no'} file names match between the folders")
+
+    typical_size, score = _look_at(spread(pairs, _SAMPLE))
+    if pairing == "auto" and score is not None:
+        if score > MATCHING_ABOVE:
+            reason += ", and the pictures match"
+        elif layout.side_by_side:
+            raise SketchsmithError(
+                f"The pictures in {layout.a} do not look like side-by-side pairs: "
+                f"their halves do not match. {_INSIST}"
+            )
+        else:
+            return unpaired(f"the file names match, but the pictures do not. {_INSIST[:-1]}")
+    sources: dict[Side, list[Source]] = {"a": [pair[0] for pair in pairs], "b": [pair[1] for pair in pairs]}
+    return Survey(layout, sources, True, reason, typical_size, unmatched)
+
+
+def _look_at(groups: Sequence[tuple[Source, ...]]) -> tuple[int, float | None]:
+    """The typical size of the pictures and, if they come in twos, how well they match."""
+
+    def measure(group: tuple[Source, ...]) -> list[tuple[float, object]]:
+        pictures = (source.read() for source in group)
+        return [(math.sqrt(picture.shape[0] * picture.shape[1]), edge_map(picture)) for picture in pictures]
+
+    outcomes = list(attempt_each(measure, groups, "Looking", quiet=True))
+    measured: list = [outcome for outcome in outcomes if not isinstance(outcome, SketchsmithError)]
+    if not measured:
+        raise SketchsmithError(f"No training picture could be read. {name_some(outcomes, 2)}")
+    size = round(statistics.median(max(side for side, _ in group) for group in measured))
+    if len(groups[0]) == 1:
+        return size, None
+    return size, match_score([group[0][1] for group in measured], [group[1][1] for group in measured])

@@ -1,0 +1,128 @@
+"""The training loop: steps until the budget is spent, with pauses to score and to save."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sketchsmith.images import grid, write_image
+from sketchsmith.training import checkpoint
+from sketchsmith.training.data.sampler import Sampler
+from sketchsmith.training.display import Display
+from sketchsmith.training.events import write_events
+from sketchsmith.training.record import Record
+from sketchsmith.training.run_folder import RunFolder
+from sketchsmith.training.scoring import Scorer
+from sketchsmith.training.sides import DIRECTION_TO
+from sketchsmith.training.trainer import Trainer
+
+SAVE_EVERY_SECONDS = 10.0
+# Large checkpoints are saved less often, so that saving takes at most this share of the time.
+_SAVING_SHARE = 0.02
+
+
+@dataclass
+class Loop:
+    trainer: Trainer
+    sampler: Sampler
+    scorer: Scorer
+    record: Record
+    folder: RunFolder
+    display: Display
+
+    @property
+    def total_steps(self) -> int | None:
+        budget = self.record.recipe.budget
+        return budget.epochs * self.sampler.steps_per_epoch if budget.epochs else budget.steps
+
+    def progress(self, step: int, seconds: float) -> float:
+        """The share of the budget that is spent."""
+        minutes = self.record.recipe.budget.minutes
+        return min(1.0, seconds / (60 * minutes) if minutes else step / (self.total_steps or 1))
+
+    @property
+    def finished(self) -> bool:
+        record = self.record
+        scored = bool(record.history) and record.history[-1].step == record.step
+        return scored and self.progress(record.step, record.seconds) >= 1
+
+    def run(self) -> None:
+        """Train to the end of the budget or, on Ctrl-C, to the end of the step. Either way, save."""
+        record = self.record
+        began, first_step = time.monotonic(), record.step
+        seconds_before, next_save = record.seconds, began + SAVE_EVERY_SECONDS
+        with _deferred_stop() as stop, self.display.live():
+            while not self.finished and not stop.is_set():
+                progress = self.progress(record.step, record.seconds)
+                if progress < 1:
+                    record.add_losses(
+                        self.trainer.step(self.sampler.batch(record.step), record.step, progress)
+                    )
+                    record.step += 1
+                elapsed = time.monotonic() - began
+                record.seconds = seconds_before + elapsed
+                self._show_progress(elapsed / max(1, record.step - first_step))
+                if self._milestone_is_due():
+                    self._score()
+                if (now := time.monotonic()) >= next_save:
+                    self.save()
+                    next_save = now + max(SAVE_EVERY_SECONDS, (time.monotonic() - now) / _SAVING_SHARE)
+            self.save()
+
+    def save(self) -> None:
+        checkpoint.save(self.folder.checkpoint, self.trainer, self.record)
+
+    def _show_progress(self, seconds_per_step: float) -> None:
+        record, minutes = self.record, self.record.recipe.budget.minutes
+        left = (
+            60 * minutes - record.seconds
+            if minutes
+            else ((self.total_steps or 0) - record.step) * seconds_per_step
+        )
+        self.display.advance(record.step, self.progress(record.step, record.seconds), max(0, left))
+
+    def _milestone_is_due(self) -> bool:
+        """Milestones are evenly spaced, and fewer in a short run, where scoring would eat the budget."""
+        record, minutes = self.record, self.record.recipe.budget.minutes
+        worth = 3 * minutes if minutes else (self.total_steps or 0) / 25
+        count = min(20 if worth < 200 else 50, max(2, math.ceil(worth)))
+        last = record.history[-1] if record.history else None
+        passed = self.progress(last.step, last.seconds) if last else 0
+        progress = self.progress(record.step, record.seconds)
+        return progress >= 1 or math.floor(count * progress) > math.floor(count * passed)
+
+    def _score(self) -> None:
+        record, trainer = self.record, self.trainer
+        assessments = {side: self.scorer.assess(side, trainer.candidates) for side in trainer.sides}
+        record.add_milestone({side: assessment.scores for side, assessment in assessments.items()})
+        for side, assessment in assessments.items():
+            if record.best(side, self.scorer.truly_held_out) is record.history[-1]:
+                trainer.best[side].load_state_dict(trainer.candidates[side].state_dict())
+            columns = list(zip(*assessment.samples, strict=True))
+            write_image(self.folder.sample(DIRECTION_TO[side], record.step), grid(columns))
+        write_events(self.folder.logs, len(record.history), record.history[-1])
+        self.display.show_scores(assessments[trainer.sides[0]].scores, self.scorer.truly_held_out)
+
+
+@contextmanager
+def _deferred_stop() -> Iterator[threading.Event]:
+    """Turn the first Ctrl-C or termination into a flag, because half a step is no state to save."""
+    stop = threading.Event()
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    previous = {kind: signal.getsignal(kind) for kind in (signal.SIGINT, signal.SIGTERM) if on_main_thread}
+
+    def request_stop(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    for kind in previous:
+        signal.signal(kind, request_stop)
+    try:
+        yield stop
+    finally:
+        for kind, handler in previous.items():
+            signal.signal(kind, handler)

@@ -1,0 +1,85 @@
+"""The objective on one batch. Methods are data here: only the pictures that the weights need are computed."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sketchsmith.recipes.schema import Losses
+from sketchsmith.training import losses
+from sketchsmith.training.networks.backbone import Backbone
+from sketchsmith.training.networks.discriminators import View
+from sketchsmith.training.networks.generator import as_planes
+from sketchsmith.training.sides import GENERATOR_OF, OTHER, Batch, Side
+
+# Each pixel term is L1 between two named pictures of one side. CSGAN equations 5, 6, 10 and 11.
+L1_TERMS = {
+    "cycle": ("real", "cyc"),
+    "identity": ("real", "idt"),
+    "synthesized": ("real", "syn"),
+    "cyclic_synthesized": ("syn", "cyc"),
+}
+
+
+class Objective:
+    def __init__(
+        self, settings: Losses, networks: nn.ModuleDict, backbone: Backbone | None, batch: Batch
+    ) -> None:
+        self.settings, self.networks, self.backbone, self.batch = settings, networks, backbone, batch
+        self._views: dict[tuple[str, Side], View] = {}
+
+    def view(self, kind: str, side: Side) -> View:
+        """The picture that the paper calls, say, `syn_b`: kind "syn" on side "b"."""
+        if (kind, side) not in self._views:
+            self._views[kind, side] = View(self._draw(kind, side), self._context(side), self.backbone)
+        return self._views[kind, side]
+
+    def _draw(self, kind: str, side: Side) -> Tensor:
+        """CSGAN equations 1 to 4."""
+        if kind == "real":
+            return self.batch[side].image
+        source_kind, source_side, origin = {
+            "syn": ("real", OTHER[side], OTHER[side]),
+            "cyc": ("syn", OTHER[side], side),
+            "idt": ("real", side, side),
+        }[kind]
+        source = self.view(source_kind, source_side).image
+        return self.networks[GENERATOR_OF[side]](
+            source, self.batch[origin].window, self.batch[side].conditions
+        )
+
+    def _context(self, side: Side) -> Tensor | None:
+        planes = [self.batch[OTHER[side]].image] if self.settings.discriminator_sees_input else []
+        if (conditions := self.batch[side].conditions) is not None:
+            planes.append(as_planes(conditions, self.batch[side].image))
+        return torch.cat(planes, 1) if planes else None
+
+    def term(self, name: str, side: Side) -> Tensor:
+        """One of the generators' terms, unweighted."""
+        if name in L1_TERMS:
+            first, second = (self.view(kind, side).image for kind in L1_TERMS[name])
+            stopped = name == "cyclic_synthesized" and self.settings.stop_gradient_at_cycled
+            return functional.l1_loss(first, second.detach() if stopped else second)
+        syn, real = self.view("syn", side), self.view("real", side)
+        if name == "ssim":
+            # Windows of sigma 1.5 at every second pixel still cover the picture evenly.
+            return 1 - losses.ssim(syn.image, real.image, stride=2)
+        if name == "perceptual":
+            return losses.perceptual(syn.features, real.features)
+        return losses.adversarial(self.networks[f"d_{side}"](syn), True, self.settings.adversarial_kind)
+
+    def discriminator_term(self, side: Side, fake: View) -> Tensor:
+        judge, kind = self.networks[f"d_{side}"], self.settings.adversarial_kind
+        on_real = losses.adversarial(judge(self.view("real", side)), True, kind)
+        return on_real + losses.adversarial(judge(fake), False, kind)
+
+
+def terms_for(settings: Losses, sides: Sequence[Side], adversarial: bool) -> dict[tuple[str, Side], float]:
+    """The weighted terms that involve no generator but those that draw `sides`."""
+    return {
+        (name, side): weight
+        for name, weight in settings.weights.items()
+        for side in sides
+        if (adversarial or name != "adversarial") and (len(sides) == 2 or "cyc" not in L1_TERMS.get(name, ()))
+    }

@@ -1,0 +1,103 @@
+"""Optimisers, and the schedules that are pure functions of the step and of the share of the budget spent."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+
+from sketchsmith.recipes.schema import Optimizer
+
+
+def rate_factor(settings: Optimizer, step: int, progress: float) -> float:
+    """What the learning rates are multiplied by."""
+    warmup = min(1.0, (step + 1) / (settings.warmup_steps + 1))
+    if progress < settings.decay_from or settings.schedule == "constant":
+        return warmup
+    if settings.schedule == "drop":
+        return warmup / 10
+    return warmup * max(0.0, 1 - progress) / (1 - settings.decay_from)
+
+
+def average_share(updates: int) -> float:
+    """The newest weights' share of their running average, which spans about the last 5% of any run."""
+    return 1 - (1 - 1 / updates) ** 18
+
+
+def for_generators(
+    settings: Optimizer, parameters: Iterable[nn.Parameter], dtype: torch.dtype
+) -> list[torch.optim.Optimizer]:
+    if settings.kind != "muon":
+        return [_elementwise(settings, parameters, settings.learning_rate, settings.betas)]
+    kernels: list[nn.Parameter] = []
+    others: list[nn.Parameter] = []
+    for parameter in parameters:
+        (kernels if parameter.ndim == 4 and min(parameter.shape[:2]) > 3 else others).append(parameter)
+    return [
+        Muon(kernels, settings.learning_rate, settings.betas[0], settings.weight_decay, dtype),
+        _elementwise(settings, others, settings.learning_rate, settings.betas),
+    ]
+
+
+def for_discriminators(
+    settings: Optimizer, parameters: Iterable[nn.Parameter]
+) -> list[torch.optim.Optimizer]:
+    # A discriminator chases a moving target, so it gets no more momentum than the papers give it.
+    betas = (min(0.5, settings.betas[0]), settings.betas[1])
+    return [_elementwise(settings, parameters, settings.discriminator_learning_rate, betas)]
+
+
+def _elementwise(
+    settings: Optimizer, parameters: Iterable[nn.Parameter], rate: float, betas: tuple[float, float]
+) -> torch.optim.Optimizer:
+    if settings.kind == "rmsprop":
+        return torch.optim.RMSprop(parameters, rate, alpha=betas[1], weight_decay=settings.weight_decay)
+    return torch.optim.AdamW(parameters, rate, betas, weight_decay=settings.weight_decay, fused=True)
+
+
+class Muon(torch.optim.Optimizer):
+    """Nesterov momentum with each update made orthogonal (Jordan et al., 2024).
+
+    torch's own takes no convolution kernels, and always works in bfloat16, which most CPUs emulate slowly.
+    """
+
+    def __init__(
+        self,
+        kernels: Iterable[nn.Parameter],
+        rate: float,
+        momentum: float,
+        weight_decay: float,
+        dtype: torch.dtype,
+    ) -> None:
+        super().__init__([{"params": list(kernels)}], {"lr": rate})
+        self._momentum, self._weight_decay, self._dtype = momentum, weight_decay, dtype
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        (group,) = self.param_groups
+        by_shape = defaultdict(list)
+        for kernel in group["params"]:
+            if kernel.grad is not None:
+                if not self.state[kernel]:
+                    self.state[kernel]["velocity"] = torch.zeros_like(kernel)
+                velocity = self.state[kernel]["velocity"].lerp_(kernel.grad, 1 - self._momentum)
+                update = kernel.grad.lerp_(velocity, self._momentum)
+                by_shape[kernel.shape].append((kernel, update.permute(0, 2, 3, 1).flatten(1)))
+        for (outputs, inputs, height, width), members in by_shape.items():
+            updates = orthogonalise(torch.stack([update for _, update in members]).to(self._dtype))
+            # Scaled to the size of a typical Adam update, so that one learning rate serves both.
+            rate = group["lr"] * 0.2 * max(updates.shape[1:]) ** 0.5
+            for (kernel, _), update in zip(members, updates, strict=True):
+                kernel.mul_(1 - group["lr"] * self._weight_decay)
+                kernel.sub_(update.view(outputs, height, width, inputs).permute(0, 3, 1, 2), alpha=rate)
+
+
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Push each matrix's singular values towards 1, by a quintic Newton-Schulz iteration."""
+    matrices = matrices / (torch.linalg.matrix_norm(matrices, keepdim=True) + 1e-12)
+    for _ in range(5):
+        gram = matrices @ matrices.mT
+        matrices = torch.baddbmm(
+            matrices, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrices, beta=3.4445
+        )
+    return matrices

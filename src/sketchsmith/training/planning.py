@@ -1,0 +1,42 @@
+"""From what the user asked for and what the data is, to a whole recipe and the reasons for it."""
+
+from typing import Any, NamedTuple
+
+from sketchsmith import recipes
+from sketchsmith.errors import SketchsmithError
+from sketchsmith.recipes.schema import Recipe
+from sketchsmith.training.data.layout import Layout
+from sketchsmith.training.data.survey import Survey, survey
+
+LARGEST_DEFAULT_SIZE = 256
+SMALLEST_DEFAULT_SIZE = 32
+
+
+class Plan(NamedTuple):
+    recipe: Recipe
+    survey: Survey
+    explanation: list[str]
+
+
+def plan(layout: Layout, settings: dict[str, Any], source: str) -> Plan:
+    """`settings` are the user's alone, and `source` says where they came from."""
+    # Resolved once before the data is opened, so that a mistyped setting is refused at once.
+    found = survey(layout, recipes.resolve(settings, source=source).data.pairing)
+    recipe = recipes.resolve(settings, paired=found.paired, source=source)
+    if not found.paired and (terms := recipe.losses.needing_pairs):
+        raise SketchsmithError(
+            f"{recipe.method} needs true pairs for {', '.join(terms)}, which compare partners. "
+            f"This data is unpaired: {found.reason}. Use --method cyclegan, which needs no pairs."
+        )
+    if recipe.data.size is None:
+        size = min(LARGEST_DEFAULT_SIZE, max(SMALLEST_DEFAULT_SIZE, found.typical_size))
+        recipe = recipe.model_copy(update={"data": recipe.data.model_copy(update={"size": size})})
+
+    count_a, count_b = len(found.sources["a"]), len(found.sources["b"])
+    data = f"{count_a} pairs, paired" if found.paired else f"{count_a} A and {count_b} B pictures, unpaired:"
+    default_reason = f"the default for {'paired' if found.paired else 'unpaired'} data"
+    explanation = [
+        f"Data: {data} {found.reason}.",
+        f"Method: {recipe.method}, {'as asked' if 'method' in settings else default_reason}.",
+    ]
+    return Plan(recipe, found, explanation)

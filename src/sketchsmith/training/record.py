@@ -1,0 +1,44 @@
+"""What a run knows about itself apart from tensors. It is stored in the checkpoint."""
+
+from sketchsmith.recipes.schema import Recipe
+from sketchsmith.training.sides import Side
+from sketchsmith.validation import Schema
+
+FORMAT_VERSION = 1
+
+
+class Milestone(Schema):
+    """A pause to score the held-out pictures."""
+
+    step: int
+    seconds: float
+    losses: dict[str, float]
+    """Means since the milestone before."""
+    scores: dict[Side, dict[str, float]]
+
+
+class Record(Schema, frozen=False):
+    version: int = FORMAT_VERSION
+    recipe: Recipe
+    data_fingerprint: str
+    step: int = 0
+    seconds: float = 0
+    history: list[Milestone] = []  # noqa: RUF012 (pydantic copies defaults)
+    recent_losses: dict[str, tuple[float, int]] = {}  # noqa: RUF012
+    """Each term's sum and count since the last milestone."""
+
+    def add_losses(self, losses: dict[str, float]) -> None:
+        for name, value in losses.items():
+            total, count = self.recent_losses.get(name, (0, 0))
+            self.recent_losses[name] = (total + value, count + 1)
+
+    def add_milestone(self, scores: dict[Side, dict[str, float]]) -> None:
+        losses = {name: total / count for name, (total, count) in self.recent_losses.items()}
+        self.history.append(Milestone(step=self.step, seconds=self.seconds, losses=losses, scores=scores))
+        self.recent_losses = {}
+
+    def best(self, side: Side, held_out: bool) -> Milestone:
+        """The milestone whose weights are kept: the last, if no pictures are held out to choose by."""
+        if not held_out:
+            return self.history[-1]
+        return min(reversed(self.history), key=lambda milestone: milestone.scores[side]["error"])

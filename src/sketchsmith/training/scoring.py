@@ -1,0 +1,137 @@
+"""Scores on held-out pictures, which show how a run is going and choose its best model.
+
+They use neither LPIPS nor KID, so those stay independent of training.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from sketchsmith import canvas
+from sketchsmith.evaluation.pixels import psnr
+from sketchsmith.images import Picture
+from sketchsmith.training import losses
+from sketchsmith.training.data.sampler import Sampler
+from sketchsmith.training.data.survey import spread
+from sketchsmith.training.networks.generator import Generator
+from sketchsmith.training.sides import OTHER, Crops, Side
+from sketchsmith.training.trainer import Trainer
+
+SHOWN = 6
+_REFERENCE_PICTURES = 32
+_STAND_INS = 4
+
+
+class Assessment(NamedTuple):
+    scores: dict[str, float]
+    """`error` decides which model is best."""
+    samples: list[list[Picture]]
+    """Input, output and, for pairs, target."""
+
+
+class Scorer:
+    def __init__(self, trainer: Trainer, sampler: Sampler) -> None:
+        self.trainer, self.sampler = trainer, sampler
+        dataset = sampler.dataset
+        self.truly_held_out = all(dataset.held_out.values())
+        self.examples = (
+            dataset.held_out
+            if self.truly_held_out
+            else {side: examples[:_STAND_INS] for side, examples in dataset.training.items()}
+        )
+        self._real_moments = {
+            side: _Moments(
+                self._features(sampler.whole(example).image)
+                for example in spread(dataset.training[side], _REFERENCE_PICTURES)
+            )
+            for side in trainer.sides
+        }
+
+    @torch.no_grad()
+    def assess(self, side: Side, generators: Mapping[Side, Generator]) -> Assessment:
+        """Score the generator that draws `side`."""
+        paired, targets = self.sampler.dataset.paired, self.examples[side]
+        moments, rows, samples = _Moments([]), [], []
+        for index, example in enumerate(self.examples[OTHER[side]]):
+            source, target = self.sampler.whole(example), self.sampler.whole(targets[index % len(targets)])
+            output = self._draw(generators[side], source.image, source.window, target)
+            features = self._features(output)
+            moments.add(features)
+            shown = [
+                _picture(planes) for planes in (source.image, output, target.image)[: 3 if paired else 2]
+            ]
+            if paired:
+                distance = losses.perceptual(features, self._features(target.image))
+                similarity = losses.ssim(output, target.image)
+                rows.append(
+                    {"ssim": float(similarity), "psnr": psnr(*shown[1:]), "distance": float(distance)}
+                )
+            elif OTHER[side] in self.trainer.sides:
+                back = self._draw(generators[OTHER[side]], output, source.window, source)
+                rows.append(
+                    {"distance": float(losses.perceptual(self._features(back), self._features(source.image)))}
+                )
+            if index < SHOWN:
+                size = self.sampler.translated_size(example)
+                samples.append([canvas.unpad(picture, *size) for picture in shown])
+        scores = {name: float(np.mean([row[name] for row in rows])) for name in (rows[0] if rows else ())}
+        scores["style"] = moments.distance(self._real_moments[side])
+        # A round trip says less than a true partner does, so it only breaks near ties.
+        scores["error"] = scores["style"] + scores.get("distance", 0) * (1 if paired else 0.1)
+        return Assessment(scores, samples)
+
+    def _draw(self, generator: Generator, image: Tensor, window: Tensor, like: Crops) -> Tensor:
+        generator.eval()
+        with self.trainer.autocast():
+            output = generator(image, window, like.conditions)
+        generator.train()
+        return output.float().clamp(-1, 1)
+
+    @torch.no_grad()
+    def _features(self, image: Tensor) -> list[Tensor]:
+        """The backbone's features or, without one, 4x4 patches of pixels at two scales."""
+        if self.trainer.backbone is not None:
+            return [level.float() for level in self.trainer.backbone(image)]
+        scales = (functional.avg_pool2d(image, step, ceil_mode=True) for step in (1, 4))
+        # Divided by about the root of their 48 numbers, to be the size of unit vectors.
+        return [functional.unfold(scale, 4, padding=2, stride=4)[..., None] / 7 for scale in scales]
+
+
+def _picture(planes: Tensor) -> Picture:
+    return canvas.to_pictures(planes.cpu().numpy())[0]
+
+
+class _Moments:
+    """The mean and covariance of each level's feature vectors, over every pixel of a set of pictures."""
+
+    def __init__(self, pictures: Iterable[list[Tensor]]) -> None:
+        self._sums: dict[int, Tensor] = {}
+        for features in pictures:
+            self.add(features)
+
+    def add(self, features: list[Tensor]) -> None:
+        for index, level in enumerate(features):
+            # With a constant 1 appended, one product holds the count, the sums and the sums of products.
+            vectors = functional.pad(level[0].flatten(1), (0, 0, 0, 1), value=1)
+            self._sums[index] = (vectors @ vectors.T).cpu().double() + self._sums.get(index, 0)
+
+    def _gaussian(self, index: int) -> tuple[Tensor, Tensor]:
+        means = self._sums[index] / self._sums[index][-1, -1]
+        return means[-1, :-1], means[:-1, :-1] - means[-1, :-1].outer(means[-1, :-1])
+
+    def distance(self, other: "_Moments") -> float:
+        """The Fréchet distance, averaged over levels."""
+        distances = []
+        for index in self._sums:
+            (mean, covariance), (other_mean, other_covariance) = self._gaussian(index), other._gaussian(index)
+            values, vectors = torch.linalg.eigh(covariance)
+            root = vectors * values.clamp(min=0).sqrt()
+            shared = torch.linalg.eigvalsh(root.T @ other_covariance @ root).clamp(min=0).sqrt().sum()
+            distances.append(
+                (mean - other_mean).square().sum() + (covariance + other_covariance).trace() - 2 * shared
+            )
+        return float(torch.stack(distances).mean())
