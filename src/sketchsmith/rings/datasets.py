@@ -1,0 +1,274 @@
+"""Training folders of sketches (A) and traced pictures (B), from random rings.
+
+Each picture is a pure function of the seed and its number, so a stopped run resumes where it left off.
+"""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Literal
+
+from numpy.random import Generator
+from pydantic import Field
+
+from sketchsmith.errors import SketchsmithError, require_extra
+from sketchsmith.files import PathLike, read_text, write_atomically
+from sketchsmith.images import is_clutter, read_image, write_image
+from sketchsmith.rings.camera import PIXEL_RANGE, PIXELS, TILT_RANGE, View
+from sketchsmith.rings.design import Ring, seeded
+from sketchsmith.rings.lighting import LIGHT_RANGE
+from sketchsmith.rings.shops import LOOKS, Look
+from sketchsmith.rings.sketches import EXACT, STYLES, Pen, Style, sketch
+from sketchsmith.rings.tracing import SAMPLE_RANGE, Progress, trace
+from sketchsmith.validation import Schema, require_known_version, validate
+
+DatasetStyle = Style | Literal["mixed"]
+
+MAX_COUNT = 100_000
+
+_VERSION = 1
+_MANIFEST = "dataset.json"
+_SHOTS = "shots"
+_SPLITS = ("train", "test")
+_TRACED, _UNTRACED, _STROKES = range(3)  # Independent streams of random numbers.
+
+
+class _Settings(Schema):
+    version: int = _VERSION
+    seed: int = Field(ge=0)
+    pixels: int = Field(ge=PIXEL_RANGE[0], le=PIXEL_RANGE[1])
+    samples: int = Field(ge=SAMPLE_RANGE[0], le=SAMPLE_RANGE[1])
+    paired: bool
+    style: DatasetStyle
+    metal: Look | None
+    light: float | None = Field(ge=LIGHT_RANGE[0], le=LIGHT_RANGE[1])
+
+
+class Shot(Schema):
+    """All that decides one traced picture."""
+
+    ring: Ring
+    view: View
+    metal: Look
+    light: float
+
+
+def dataset(
+    out: PathLike,
+    count: int,
+    *,
+    test_count: int | None = None,
+    seed: int = 0,
+    pixels: int = PIXELS,
+    paired: bool = True,
+    style: DatasetStyle = "depth",
+    metal: str | None = None,
+    light: float | None = None,
+    samples: int = 16,
+    progress: Progress | None = None,
+) -> Path:
+    """Write `count` rings to trainA and trainB, and `test_count` others (a tenth as many) to testA and testB.
+
+    Metal and light vary, and are listed in metadata.jsonl, unless they are fixed here. The `mixed` style
+    has all three styles, with varied framing, line widths and shaky strokes.
+    Call it again to resume or extend.
+    """
+    require_extra("trace", "Making a ring data set")
+    counts = (count, max(count // 10, 1) if test_count is None else test_count)
+    if not (1 <= counts[0] <= MAX_COUNT and 0 <= counts[1] <= MAX_COUNT):
+        raise SketchsmithError(
+            f"A data set takes 1 to {MAX_COUNT:,} training rings, and up to as many for tests."
+        )
+    values = {"seed": seed, "pixels": pixels, "samples": samples, "paired": paired, "style": style}
+    settings = validate(_Settings, values | {"metal": metal, "light": light}, "Data set")
+    folder = _claim(Path(out), settings)
+
+    def make(split: str, number: int) -> None:
+        record, picture = _record_path(folder, split, number), _traced_path(folder, split, number)
+        if record.exists():
+            shot = _read_shot(record)
+        else:
+            shot = _random_shot(settings, split, number, _TRACED)
+            write_atomically(record, shot.model_dump_json())
+        if not picture.exists():
+            traced = trace(
+                shot.ring, metal=shot.metal, light=shot.light, view=shot.view, pixels=pixels, samples=samples
+            )
+            write_image(picture, traced)
+        _write_sketch(folder, settings, split, number, shot)
+
+    jobs = [(split, number) for split, total in zip(_SPLITS, counts, strict=True) for number in range(total)]
+    _run(folder, settings, make, jobs, progress)
+    return folder
+
+
+def restyle(
+    source: PathLike,
+    out: PathLike,
+    *,
+    style: DatasetStyle,
+    paired: bool = True,
+    progress: Progress | None = None,
+) -> Path:
+    """A data set with the traced pictures of `source` and new sketches. Nothing is traced again."""
+    source = Path(source)
+    values = _read_settings(source).model_dump() | {"style": style, "paired": paired}
+    settings = validate(_Settings, values, "Data set")
+    folder = _claim(Path(out), settings)
+
+    def make(split: str, number: int) -> None:
+        shot = _read_shot(_record_path(source, split, number))
+        write_atomically(_record_path(folder, split, number), shot.model_dump_json())
+        if not _traced_path(folder, split, number).exists():
+            write_image(_traced_path(folder, split, number), read_image(_traced_path(source, split, number)))
+        _write_sketch(folder, settings, split, number, shot)
+
+    _run(
+        folder,
+        settings,
+        make,
+        [(split, n) for split in _SPLITS for n in _traced_numbers(source, split)],
+        progress,
+    )
+    return folder
+
+
+def shots(folder: PathLike, split: str = "test") -> Iterator[tuple[Shot, Path]]:
+    """Each traced picture of a split, with what it shows."""
+    folder = Path(folder)
+    for number in _traced_numbers(folder, split):
+        yield _read_shot(_record_path(folder, split, number)), _traced_path(folder, split, number)
+
+
+def _stem(split: str, number: int) -> str:
+    return f"{'ring' if split == 'train' else 'unseen'}-{number:05d}"
+
+
+def _record_path(folder: Path, split: str, number: int) -> Path:
+    return folder / _SHOTS / f"{_stem(split, number)}.json"
+
+
+def _traced_path(folder: Path, split: str, number: int) -> Path:
+    return folder / f"{split}B" / f"{_stem(split, number)}.png"
+
+
+def _traced_numbers(folder: Path, split: str) -> list[int]:
+    pattern = _stem(split, 0).replace("0", "[0-9]") + ".png"
+    return sorted(int(path.stem.split("-")[1]) for path in (folder / f"{split}B").glob(pattern))
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(read_text(path)))
+    except (ValueError, TypeError) as error:
+        raise SketchsmithError(f"{path} is damaged: {error}.") from error
+
+
+def _read_shot(path: Path) -> Shot:
+    return validate(Shot, _read_json(path), str(path))
+
+
+def _read_settings(folder: Path) -> _Settings:
+    values = _read_json(folder / _MANIFEST)
+    require_known_version(values.get("version"), _VERSION, str(folder / _MANIFEST))
+    return validate(_Settings, values, str(folder / _MANIFEST))
+
+
+def _claim(folder: Path, settings: _Settings) -> Path:
+    """Take an empty folder, or one that was begun with the same settings."""
+    if (folder / _MANIFEST).exists():
+        begun = _read_settings(folder)
+        changes = [f"{key} was {value}" for key, value in begun if value != getattr(settings, key)]
+        if changes:
+            raise SketchsmithError(
+                f"{folder} holds a data set with other settings ({', '.join(changes)}). "
+                "Choose another folder."
+            )
+    elif folder.is_dir() and not all(is_clutter(path.name) for path in folder.iterdir()):
+        raise SketchsmithError(f"{folder} is not empty, and is not a ring data set. Choose another folder.")
+    else:
+        write_atomically(folder / _MANIFEST, settings.model_dump_json(indent=2))
+    return folder
+
+
+def _run(
+    folder: Path,
+    settings: _Settings,
+    make: Callable[[str, int], None],
+    jobs: list[tuple[str, int]],
+    progress: Progress | None,
+) -> None:
+    # Mitsuba spreads each picture over all cores. More threads keep them busy between pictures.
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+    try:
+        for done, _ in enumerate(pool.map(lambda job: make(*job), jobs), start=1):
+            if progress:
+                progress(done / len(jobs))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        _write_metadata(folder, settings)
+
+
+def _write_metadata(folder: Path, settings: _Settings) -> None:
+    varying = [name for name in ("metal", "light") if getattr(settings, name) is None]
+    for split in _SPLITS if varying else ():
+        rows = [
+            json.dumps({"file_name": picture.name, **{name: getattr(shot, name) for name in varying}}) + "\n"
+            for shot, picture in shots(folder, split)
+        ]
+        if rows:
+            write_atomically(folder / f"{split}B" / "metadata.jsonl", "".join(rows))
+
+
+def _write_sketch(folder: Path, settings: _Settings, split: str, number: int, shot: Shot) -> None:
+    path = folder / f"{split}A" / f"{'' if settings.paired else 'other-'}{_stem(split, number)}.png"
+    if path.exists():
+        return
+    if not settings.paired:
+        shot = _random_shot(settings, split, number, _UNTRACED)
+    random = seeded(settings.seed, _SPLITS.index(split), number, _STROKES)
+    style, pen = _random_strokes(random) if settings.style == "mixed" else (settings.style, EXACT)
+    write_image(path, sketch(shot.ring, style, view=shot.view, pixels=settings.pixels, pen=pen))
+
+
+def _random_strokes(random: Generator) -> tuple[Style, Pen]:
+    """Mostly the clean depth sketch that designs are rendered from; otherwise as a person might draw."""
+    if random.random() < 0.6:
+        return "depth", EXACT
+    style = STYLES[random.choice(len(STYLES), p=(0.55, 0.35, 0.1))]
+    if random.random() < 0.4:
+        return style, EXACT
+    return style, Pen(random.uniform(0.75, 1.1), random.uniform(0, 0.06), int(random.integers(2**31)))
+
+
+def _random_shot(settings: _Settings, split: str, number: int, stream: int) -> Shot:
+    random = seeded(settings.seed, _SPLITS.index(split), number, stream)
+    ring = _random_ring(random)
+    turn, tilt = random.uniform(0, 360), random.triangular(TILT_RANGE[0], View.tilt, TILT_RANGE[1])
+    metal, light = LOOKS[random.integers(len(LOOKS))], round(random.uniform(*LIGHT_RANGE), 1)
+    view = View(turn, tilt)
+    if settings.style == "mixed" and split == "train" and random.random() < 0.3:
+        view = View(
+            turn, tilt, random.uniform(0.65, 1.08), (random.uniform(-0.05, 0.05), random.uniform(-0.05, 0.05))
+        )
+    light = light if settings.light is None else settings.light
+    return Shot(ring=ring, view=view, metal=settings.metal or metal, light=light)
+
+
+def _random_ring(random: Generator) -> Ring:
+    """Spread over what people order, and thickest round the defaults."""
+    while True:
+        try:
+            return Ring.random(
+                int(random.integers(2**63)),
+                size=f"{random.triangular(14, 17.3, 23):.2f} mm",
+                height=round(random.triangular(3.5, 10, 17), 1),
+                wire=round(random.triangular(1.0, 1.4, 2.5), 2),
+                strands=int(random.choice(5, p=(0.07, 0.33, 0.38, 0.15, 0.07))) + 1,
+                points=int(random.triangular(5, 6, 17)),
+                metal="platinum",
+            )
+        except SketchsmithError:
+            continue  # These settings cannot be cast.
