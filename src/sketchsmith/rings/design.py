@@ -43,12 +43,16 @@ _FLAW_ADVICE = {
 }
 
 
+class _OutOfRange(SketchsmithError, ValueError):
+    """Also a ValueError, so that in a file it is reported with the file's name and the key."""
+
+
 def _require_in_range(**settings: float | None) -> None:
     for name, value in settings.items():
         least, most = RANGES[name]
         if value is not None and not least <= value <= most:
             unit = " mm" if isinstance(least, float) else ""
-            raise SketchsmithError(f"{name} must be from {least:g} to {most:g}{unit}, not {value}{unit}.")
+            raise _OutOfRange(f"{name} must be from {least:g} to {most:g}{unit}, not {value}{unit}.")
 
 
 def seeded(seed: int | None, *stream: int) -> Generator:
@@ -242,7 +246,7 @@ def _require_small(length: int, source: str) -> None:
 def _require_possible(band: Band) -> None:
     _require_in_range(bore=band.bore, height=band.height, wire=band.wire, degree=band.degree)
     if band.height < band.wire:
-        raise SketchsmithError(
+        raise _OutOfRange(
             f"A height of {band.height:g} mm cannot hold a {band.wire:g} mm wire. "
             f"Raise the height to {band.wire:g} mm or more, or use a thinner wire."
         )

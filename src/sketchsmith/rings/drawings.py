@@ -63,9 +63,12 @@ def frame_drawing(drawing: Picture, pixels: int) -> Framed | None:
     left = round((columns[0] + columns[-1] + 1 - side) / 2)
     top = round((rows[0] + rows[-1] + 1 - side) / 2 + _RAISE * side)
     square = Image.fromarray(ink).crop((left, top, left + side, top + side))
+    is_solid = np.median(ink[marked]) > 0.95
     ink = np.asarray(square.resize((pixels, pixels), Image.Resampling.BILINEAR))
     if line_width / side < _FINE_LINE:
         ink = _thickened(ink, (_WIRE - line_width / side) * pixels / 2)
+    elif is_solid and side < pixels:  # Enlarging has blurred its edges.
+        ink = 0.5 + (ink - 0.5) * pixels / side
     grey = np.rint(255 * (1 - ink.clip(0, 1))).astype(np.uint8)
     return Framed(np.stack([grey] * 3, axis=-1), left * shrink, top * shrink, side * shrink)
 
@@ -84,7 +87,10 @@ def _ink(grey: np.ndarray) -> np.ndarray:
     photo = Image.fromarray(grey.astype(np.float32))
     cells = np.asarray(photo.resize((_PAPER_CELLS,) * 2, Image.Resampling.BOX))
     # A closing paints out anything narrower than a quarter of the sheet, which leaves the bare paper.
-    bare = ndimage.grey_closing(cells, size=_PAPER_CELLS // 4 + 1, mode="nearest")
+    # Odd reflection carries a slope of light on past the edges.
+    reach = _PAPER_CELLS // 8
+    extended = np.pad(cells, reach, "reflect", reflect_type="odd")
+    bare = ndimage.grey_closing(extended, size=2 * reach + 1)[reach:-reach, reach:-reach]
     paper = np.asarray(Image.fromarray(bare).resize(photo.size, Image.Resampling.BILINEAR))
     darkness = 1 - ndimage.gaussian_filter(np.asarray(photo), 0.6) / np.maximum(paper, 1)
     grain = 1.5 * float(np.median(np.abs(darkness[::3, ::3])))

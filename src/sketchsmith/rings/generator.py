@@ -103,7 +103,9 @@ def repaired(
         reach = min(0.25 * (1 + failures / 3) / max(band.height - band.wire, 1), 0.6)
         nudged = strands[index].copy()
         nudged[:, 1] += random.normal(0, reach, len(nudged)) * _nearness(nudged, flaw.angle)
-        nudged = _stretched(band, nudged, spans[index])
+        # A strand that spans the band sets the ring's height. The others need only stay inside it.
+        low, high = np.clip(span_of(band, nudged), 0, 1)
+        nudged = _stretched(band, nudged, (0, 1) if np.ptp(spans[index]) > 0.99 else (low, high))
         trial = [*outlines[:index], outline(band, nudged), *outlines[index + 1 :]]
         remaining = find_flaws(band, trial, limits)
         if sum(flaw.severity for flaw in remaining) < sum(flaw.severity for flaw in flaws):

@@ -1,0 +1,105 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from sketchsmith import rings
+from sketchsmith.errors import SketchsmithError
+from sketchsmith.images import list_images, read_image
+from sketchsmith.rings import View, lighting
+from sketchsmith.rings.datasets import shots
+
+pytest.importorskip("mitsuba")
+
+SMALL = {"pixels": 48, "samples": 1}
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def stems(folder):
+    return {path.stem for path in list_images(folder)}
+
+
+def test_the_traced_ring_lies_exactly_under_its_sketch(ring, monkeypatch):
+    monkeypatch.setattr(lighting, "BACKDROP", (255, 0, 255))
+    options = {"view": View(40, 25, 0.9, (0.03, -0.02)), "pixels": 160}
+    traced = rings.trace(ring, samples=16, **options)
+    metal = traced[..., 1] > 0.73 * traced[..., 0]
+    inked = rings.sketch(ring, "flat", **options)[..., 0] < 128
+    assert (metal & inked).sum() / (metal | inked).sum() > 0.94
+    assert ndimage.center_of_mass(metal) == pytest.approx(ndimage.center_of_mass(inked), abs=0.25)
+
+
+def test_metal_and_light_change_the_ring_and_not_the_table(ring):
+    shares = []
+    silver = rings.trace(ring, pixels=128, samples=4, light=-60, progress=shares.append).astype(int)
+    gold = rings.trace(ring, pixels=128, samples=4, light=-60, metal="yellow-gold-14k").astype(int)
+    relit = rings.trace(ring, pixels=128, samples=4, light=60).astype(int)
+    inked = rings.sketch(ring, "flat", pixels=128)[..., 0] < 128
+    table = ~ndimage.binary_dilation(inked, iterations=3)
+
+    assert (gold - silver)[inked, 2].mean() < -40
+    assert np.abs(relit - silver)[inked].mean() > 10
+    assert np.ptp(np.percentile(silver[inked], (2, 98))) > 150
+    assert (gold[table] == silver[table]).all()
+    assert (relit[table] == silver[table]).all()
+    assert (silver[0] == rings.BACKDROP).all()
+    assert silver[table].min() < 215, "there is no shadow"
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+
+
+@pytest.fixture(scope="module")
+def paired(tmp_path_factory):
+    return rings.dataset(tmp_path_factory.mktemp("rings"), 4, test_count=2, style="mixed", **SMALL)
+
+
+def test_a_data_set_pairs_by_stem_and_lists_its_conditions(paired):
+    assert stems(paired / "trainA") == stems(paired / "trainB")
+    assert len(stems(paired / "testA") & stems(paired / "testB")) == 2
+    rows = [json.loads(line) for line in (paired / "trainB" / "metadata.jsonl").read_text().splitlines()]
+    expected = [(path.name, shot.metal, shot.light) for shot, path in shots(paired, "train")]
+    assert [tuple(row.values()) for row in rows] == expected
+    assert list(rows[0]) == ["file_name", "metal", "light"]
+    assert len({shot.ring for split in ("train", "test") for shot, _ in shots(paired, split)}) == 6
+
+
+def test_a_stopped_data_set_resumes_to_the_same_files(paired, tmp_path):
+    def stop(share):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        rings.dataset(tmp_path, 4, test_count=2, style="mixed", progress=stop, **SMALL)
+    first = tmp_path / "trainB" / "ring-00000.png"
+    written = first.stat().st_mtime_ns
+    rings.dataset(tmp_path, 4, test_count=2, style="mixed", **SMALL)
+    assert first.stat().st_mtime_ns == written
+    assert contents(tmp_path) == contents(paired)
+
+
+def test_restyling_keeps_the_traced_pictures(paired, tmp_path):
+    knot = rings.restyle(paired, tmp_path / "knot", style="knot")
+    unpaired = rings.restyle(paired, tmp_path / "unpaired", style="knot", paired=False)
+    shot, path = next(shots(paired, "train"))
+    drawn = rings.sketch(shot.ring, "knot", view=shot.view, pixels=48)
+    assert contents(knot / "trainB") == contents(unpaired / "trainB") == contents(paired / "trainB")
+    assert (read_image(knot / "trainA" / path.name) == drawn).all()
+    assert not stems(unpaired / "trainA") & stems(unpaired / "trainB")
+    assert not set(contents(unpaired / "trainA").values()) & set(contents(knot / "trainA").values())
+
+
+def test_a_fixed_metal_and_light_need_no_metadata(tmp_path):
+    rings.dataset(tmp_path, 1, metal="rose-gold", light=0, **SMALL)
+    assert [(shot.metal, shot.light) for shot, _ in shots(tmp_path)] == [("rose-gold", 0)]
+    assert not list(tmp_path.rglob("metadata.jsonl"))
+
+
+def test_a_data_set_never_mixes_with_other_files(paired, tmp_path):
+    with pytest.raises(SketchsmithError, match="seed was 0"):
+        rings.dataset(paired, 4, seed=1, style="mixed", **SMALL)
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(SketchsmithError, match="not empty"):
+        rings.dataset(tmp_path, 4, **SMALL)
