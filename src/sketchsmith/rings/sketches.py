@@ -28,6 +28,7 @@ _PALER_AT_EDGE = 0.36
 _GAP = 0.36  # In radii of the wire.
 _GAP_ONSET = 1.2  # The radii of depth between two wires at which a gap starts to open.
 _GAP_TAPER = 4.0  # Pixels of depth for each pixel that it widens.
+_RIM_SLOPE = 30.0
 _SCALLOP = 0.15  # How far, in pixels, the outline may dip between beads.
 
 _SUBPIXELS = 4
@@ -58,15 +59,16 @@ def sketch(
         raise SketchsmithError(f"Unknown style '{style}'. {suggest(style, STYLES)}")
     camera = Camera(ring, view, pixels)
     beads = _Beads(ring, camera, pen, has_depth=style != "flat")
-    radius, solid_radius = beads.radius, beads.radius - 0.5
+    radius, solid_radius = beads.radius, beads.radius - 0.7
 
     def setback(distance: Floats) -> Floats:
-        # The rim is set back with the gap, so a half-covered pixel never hides a wire that this one meets.
         return _GAP_ONSET * radius + _GAP_TAPER * (distance - solid_radius)
 
     def surface(distance: Floats) -> Floats:
         bulge = np.sqrt(np.maximum(radius**2 - distance**2, 0))
-        return np.where(distance < solid_radius, -bulge, setback(distance))
+        # The rim falls steeply away, so that a half-covered pixel goes to the bead that covers it most.
+        rim = _GAP_ONSET * radius + _RIM_SLOPE * (distance - solid_radius)
+        return np.where(distance < solid_radius, -bulge, rim)
 
     wires = beads.stamp(0, radius + 0.6, surface)
     inked = np.flatnonzero(wires != _EMPTY)
@@ -89,6 +91,7 @@ def sketch(
     if style != "flat":
         reach = radius + beads.gap
         gaps = beads.stamp(radius, reach + 0.6, setback)[inked]
+        nearest = np.minimum(nearest, beads.keys.take(bead))  # A rim's true depth is its bead's.
         cut = np.flatnonzero(gaps < nearest)
         _, right, down = beads.locate(inked[cut], gaps[cut])
         clearance = ((nearest[cut] - gaps[cut]) >> _INDEX_BITS) / beads.steps_per_pixel / _GAP_TAPER
@@ -130,7 +133,7 @@ class _Beads:
         self._cells = cells[1] * self.side + cells[0]
         self._phases = phases[1] * _SUBPIXELS + phases[0]
         self.steps_per_pixel = _DEPTH_STEPS / (4 * camera.pixels)
-        self._keys = self._entries(centres[:, 2] * has_depth) + np.arange(len(centres), dtype=np.int32)
+        self.keys = self._entries(centres[:, 2] * has_depth) + np.arange(len(centres), dtype=np.int32)
 
     def _entries(self, depths: Floats) -> NDArray[np.int32]:
         return (depths * self.steps_per_pixel).astype(np.int32) << _INDEX_BITS
@@ -148,10 +151,10 @@ class _Beads:
 
         buffer = np.full(self.side**2, _EMPTY, np.int32)
         batch = _STAMPED_AT_ONCE // len(offsets) + 1
-        for start in range(0, len(self._keys), batch):
+        for start in range(0, len(self.keys), batch):
             part = slice(start, start + batch)
             entries = stamps[self._phases[part]]
-            entries += self._keys[part, None]
+            entries += self.keys[part, None]
             np.minimum.at(buffer, (self._cells[part, None] + offsets).ravel(), entries.ravel())
         return buffer
 
