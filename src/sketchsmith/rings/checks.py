@@ -24,6 +24,7 @@ class Finding(BaseModel):
 class Report(BaseModel):
     """Measurements of the finished solid in millimetres, cubic millimetres and grams."""
 
+    ordered_bore: float
     bore: float
     sizes: dict[str, str]
     outer_diameter: float
@@ -44,7 +45,7 @@ class Report(BaseModel):
     def summary(self) -> dict[str, str]:
         """The measurements as a person reads them."""
         rows = {
-            "Size": describe_size(self.bore),
+            "Size": describe_size(self.ordered_bore),
             "Outer diameter": f"{self.outer_diameter:.2f} mm",
             "Height": f"{self.height:.2f} mm",
             "Wire": f"{self.wire:.2f} mm",
@@ -108,8 +109,9 @@ def check(ring: Ring, shop: Shop = STANDARD_SHOP) -> Report:
         ),
     )
     return Report(
+        ordered_bore=ring.bore,
         bore=round(bore, 3),
-        sizes=nearest_sizes(bore),
+        sizes=nearest_sizes(ring.bore),
         outer_diameter=round(outer_diameter, 3),
         height=round(float(np.ptp(body.vertices[:, 2])), 3),
         wire=round(wire, 3),
