@@ -55,7 +55,7 @@ def translate(
 
 def plan_outputs(sources: Sequence[Path], out: Path) -> dict[Path, Path]:
     """An output for each input picture. No two share one, and none replaces an input."""
-    names = _relative_names(sources, out)
+    names = _relative_names(sources)
     if out.suffix.lower() in FORMATS and not out.is_dir():
         if len(names) > 1:
             raise SketchsmithError(f"There are {len(names)} pictures, so --out must be a folder, not {out}.")
@@ -81,14 +81,11 @@ def plan_outputs(sources: Sequence[Path], out: Path) -> dict[Path, Path]:
     return jobs
 
 
-def _relative_names(sources: Sequence[Path], out: Path) -> dict[Path, Path]:
+def _relative_names(sources: Sequence[Path]) -> dict[Path, Path]:
     names: dict[Path, Path] = {}
     for source in sources:
         if source.is_dir():
             files = list_images(source)
-            if source.resolve() in out.resolve().parents and out.is_dir():
-                # Results of an earlier run of this command are not inputs.
-                files = [file for file in files if out.resolve() not in file.resolve().parents]
             if not files:
                 raise SketchsmithError(f"There are no pictures in {source}.")
             names |= {file: file.relative_to(source) for file in files}

@@ -9,7 +9,6 @@ from sketchsmith.model_file import Direction, ModelInfo, path_in_run
 from sketchsmith.training import checkpoint
 from sketchsmith.training.data.dataset import Dataset, load_dataset
 from sketchsmith.training.data.sampler import Sampler
-from sketchsmith.training.data.survey import spread
 from sketchsmith.training.display import Display, clock, summarise
 from sketchsmith.training.export import export
 from sketchsmith.training.hardware import choose_device
@@ -21,6 +20,7 @@ from sketchsmith.training.report import write_report
 from sketchsmith.training.run_folder import RunFolder
 from sketchsmith.training.scoring import Scorer
 from sketchsmith.training.sides import DIRECTION_TO, OTHER, SIDES
+from sketchsmith.training.start import start_from_colours
 from sketchsmith.training.trainer import Trainer
 
 
@@ -103,19 +103,7 @@ def _begin(loop: Loop) -> None:
         done = f"This run already ended at {reached}. Give a larger budget to train it further."
         loop.display.say(done if loop.finished else f"Resuming from {reached}.")
         return
-    dataset = loop.sampler.dataset
-    colours = {}
-    for side in SIDES:
-        pictures = (loop.sampler.whole(example).image for example in spread(dataset.training[side], 32))
-        colours[side] = torch.std_mean(
-            torch.cat([image[0, :, ::4, ::4].flatten(1) for image in pictures], 1), 1
-        )
-    for side, generator in loop.trainer.generators.items():
-        (deviation, mean), (source_deviation, source_mean) = colours[side], colours[OTHER[side]]
-        # Nothing in an unpaired objective prefers light to stay light, so it has to start out that way.
-        guided = bool(loop.record.recipe.losses.needing_pairs)
-        gain = 0 * mean if guided else (deviation / (source_deviation + 1e-3)).clamp(0.25, 2)
-        generator.start_from_colours(gain, mean - gain * source_mean)
+    start_from_colours(loop.trainer, loop.sampler)
     loop.save()
 
 

@@ -85,7 +85,7 @@ class LeanGenerator(Generator):
         self.gain = nn.Parameter(torch.zeros(3, 1, 1))
         self.offset = nn.Parameter(torch.zeros(3, 1, 1))
         # A 3x3 convolution sees one cell further, and so do halving and doubling, at the finer level.
-        self.reach = 5 + sum(6 * 2**level for level in range(2, len(widths))) + 4 + 2 * blocks * self.multiple
+        self.reach = 10 + sum(6 * 2**level for level in range(2, len(widths))) + 2 * blocks * self.multiple
 
     @torch.no_grad()
     def start_from_colours(self, gain: Tensor, offset: Tensor) -> None:

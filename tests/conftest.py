@@ -1,0 +1,54 @@
+import os
+from pathlib import Path
+
+import pytest
+import toy
+
+import sketchsmith
+from sketchsmith.cli import main
+
+# No test downloads anything. Those that need published weights use a cached copy, or skip.
+os.environ["HF_HUB_OFFLINE"] = "1"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the research data sets are not beside the project, in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def pairs(tmp_path_factory):
+    return toy.write_pairs(tmp_path_factory.mktemp("pairs"), 24)
+
+
+@pytest.fixture(scope="session")
+def backbone(tmp_path_factory):
+    return toy.write_backbone(tmp_path_factory.mktemp("backbone") / "model.safetensors")
+
+
+@pytest.fixture(scope="session")
+def run(pairs, tmp_path_factory):
+    """A finished run of the default method, with both directions."""
+    folder = tmp_path_factory.mktemp("runs") / "boxes & <b>"
+    return sketchsmith.train(pairs, folder, steps=150, config=toy.small(), device="cpu", quiet=True)
+
+
+@pytest.fixture
+def no_export(monkeypatch):
+    """Exporting takes seconds, and has tests of its own."""
+    monkeypatch.setattr("sketchsmith.training.session.export", lambda *arguments: None)
+
+
+@pytest.fixture
+def command(capsys):
+    """Run `sketchsmith ...` and return its status, standard output and standard error."""
+
+    def call(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return call

@@ -1,0 +1,90 @@
+"""Every method really learns a small task, judged on pictures that it has not seen."""
+
+import numpy as np
+import pytest
+import torch
+import toy
+
+import sketchsmith
+from sketchsmith import canvas, recipes
+from sketchsmith.errors import SketchsmithError
+from sketchsmith.images import write_image
+
+UNSEEN = [toy.pair(seed) for seed in range(500, 508)]
+
+
+def error_of(translate):
+    return np.mean([np.abs(translate(a).astype(float) - b).mean() for a, b in UNSEEN])
+
+
+MEAN_PICTURE_ERROR = error_of(lambda _: np.mean([toy.pair(seed)[1] for seed in range(24)], axis=0))
+
+
+@pytest.fixture
+def learn(monkeypatch, tmp_path):
+    """Train, and return the generator that would be exported, as a function on pictures."""
+    exported = []
+    monkeypatch.setattr("sketchsmith.training.session.export", lambda best, *_: exported.append(best))
+
+    def train(data, steps, settings):
+        sketchsmith.train(data, tmp_path / "run", steps=steps, config=settings, device="cpu", quiet=True)
+
+        @torch.no_grad()
+        def translate(picture):
+            image = torch.from_numpy(canvas.to_planes(picture[None]))
+            output = exported[0].eval()(image, torch.tensor([canvas.WHOLE_WINDOW]))
+            return canvas.to_pictures(output.numpy())[0]
+
+        return translate
+
+    return train
+
+
+@pytest.mark.parametrize("method", recipes.METHODS)
+def test_every_method_learns_with_the_fast_preset(learn, pairs, method):
+    assert error_of(learn(pairs, 200, toy.small(method=method))) < MEAN_PICTURE_ERROR / 3
+
+
+@pytest.mark.parametrize("method", ["csgan", "pix2pix"])
+def test_the_paper_networks_learn(learn, pairs, method):
+    settings = toy.small("paper", method=method, optimizer={"learning_rate": 2e-3}, networks={"width": 8})
+    assert error_of(learn(pairs, 200, settings)) < MEAN_PICTURE_ERROR / 2
+
+
+def test_the_backbone_terms_learn_alone(learn, pairs, backbone):
+    only = dict.fromkeys(["cycle", "cyclic_synthesized", "synthesized", "ssim"], 0) | {"both_directions": False}
+    settings = toy.small(losses=only, networks={"backbone": str(backbone)})
+    assert error_of(learn(pairs, 120, settings)) < MEAN_PICTURE_ERROR / 2
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_unpaired_data_learns_without_swapping_light_and_dark(learn, tmp_path, seed):
+    translate = learn(toy.write_unpaired(tmp_path / "data"), 150, toy.small(seed=seed))
+    assert error_of(translate) < MEAN_PICTURE_ERROR / 3
+
+
+def test_conditions_steer_the_exported_model(tmp_path, command):
+    rows = []
+    for seed in range(32):
+        name, level = ("red", "blue")[seed % 2], 30 + 30 * (seed // 2 % 5)
+        colour = (170, level, 30) if name == "red" else (30, level, 170)
+        for side, picture in zip("AB", toy.pair(seed, colour=colour), strict=True):
+            write_image(tmp_path / "data" / f"train{side}" / f"{seed}.png", picture)
+        rows.append({"file_name": f"{seed}.png", "paint": name, "green": level, "text": f"picture {seed}"})
+    toy.write_metadata(tmp_path / "data" / "trainB", rows)
+    settings = toy.small(method="pix2pix")
+    run = sketchsmith.train(tmp_path / "data", tmp_path / "run", steps=500, config=settings, quiet=True)
+
+    model, sketch, mask = sketchsmith.load(run), toy.pair(99)[0], toy.boxes(99)
+    assert [one.describe() for one in model.conditions] == ["green (30 to 150)", "paint (blue, red)"]
+    assert model(sketch, paint="red", green=40)[mask].mean(0) == pytest.approx((170, 40, 30), abs=25)
+    assert model(sketch, paint="blue", green=140)[mask].mean(0) == pytest.approx((30, 140, 170), abs=25)
+    with pytest.raises(SketchsmithError, match="Did you mean 'blue'"):
+        model(sketch, paint="bleu")
+    with pytest.raises(SketchsmithError, match="from 30 to 150"):
+        model(sketch, green=900)
+
+    given, out = write_image(tmp_path / "in.png", sketch), tmp_path / "out.png"
+    assert command("translate", run.folder, given, "--out", out, "--set", "paint=red", "--set", "green=40")[0] == 0
+    assert (sketchsmith.images.read_image(out) == model(sketch, paint="red", green=40)).all()
+    assert "trains AtoB only" in command("translate", run.folder, given, "--out", out, "--reverse")[2]

@@ -1,0 +1,166 @@
+"""Each loss against its equation, and where each term sends gradient."""
+
+import math
+
+import numpy as np
+import pytest
+import torch
+import toy
+from torch import nn
+
+from sketchsmith import canvas, recipes
+from sketchsmith.evaluation import pixels
+from sketchsmith.recipes.schema import Losses
+from sketchsmith.training import losses
+from sketchsmith.training.networks.backbone import load_backbone
+from sketchsmith.training.networks.discriminators import View
+from sketchsmith.training.objective import Objective, terms_for
+from sketchsmith.training.pool import Pool
+from sketchsmith.training.sides import Crops
+from sketchsmith.training.trainer import Trainer
+
+
+class Affine(nn.Module):
+    def __init__(self, gain, offset):
+        super().__init__()
+        self.gain, self.offset, self.calls = gain, offset, 0
+
+    def forward(self, image, window, conditions):
+        self.calls += 1
+        return self.gain * image + self.offset
+
+
+class MeanScore(nn.Module):
+    def forward(self, view):
+        return [view.with_context(view.image).mean(1)]
+
+
+def batch_of(a, b):
+    window = torch.tensor([canvas.WHOLE_WINDOW])
+    return {"a": Crops(a, window, None), "b": Crops(b, window, None)}
+
+
+def by_hand(**settings):
+    """real_a 0.2, real_b -0.4, so syn_b 0.5, syn_a -0.2, cyc_a 0.25, cyc_b -0.3, idt_a 0.1, idt_b -0.7."""
+    networks = {"g_ab": Affine(2, 0.1), "g_ba": Affine(0.5, 0), "d_a": MeanScore(), "d_b": MeanScore()}
+    batch = batch_of(torch.full((1, 3, 16, 16), 0.2), torch.full((1, 3, 16, 16), -0.4))
+    return Objective(Losses(**settings), nn.ModuleDict(networks), None, batch)
+
+
+@pytest.mark.parametrize(
+    ("term", "side", "expected"),
+    [
+        ("cycle", "a", 0.05),
+        ("cycle", "b", 0.1),
+        ("synthesized", "a", 0.4),
+        ("synthesized", "b", 0.9),
+        ("cyclic_synthesized", "a", 0.45),
+        ("cyclic_synthesized", "b", 0.8),
+        ("identity", "a", 0.1),
+        ("identity", "b", 0.3),
+        ("adversarial", "a", 1.2**2),
+        ("adversarial", "b", 0.5**2),
+        # Flat pictures leave only the luminance factor, here of 0.75 and 0.3 on a scale of 0 to 1.
+        ("ssim", "b", 1 - (2 * 0.75 * 0.3 + 1e-4) / (0.75**2 + 0.3**2 + 1e-4)),
+    ],
+)
+def test_term_equals_its_equation(term, side, expected):
+    assert by_hand().term(term, side).item() == pytest.approx(expected, abs=2e-4 if term == "ssim" else 1e-6)
+
+
+def test_discriminator_losses_equal_their_equations():
+    def value(objective):
+        return objective.discriminator_term("b", objective.view("syn", "b")).item()
+
+    def sigmoid(score):
+        return 1 / (1 + math.exp(-score))
+
+    assert value(by_hand()) == pytest.approx(1.4**2 + 0.5**2)
+    logistic = by_hand(adversarial_kind="cross-entropy")
+    assert value(logistic) == pytest.approx(-math.log(sigmoid(-0.4)) - math.log(1 - sigmoid(0.5)))
+    assert logistic.term("adversarial", "b").item() == pytest.approx(-math.log(sigmoid(0.5)))
+    # Seeing the input as well, the scores are the means of (-0.4, 0.2) and of (0.5, 0.2).
+    assert value(by_hand(discriminator_sees_input=True)) == pytest.approx(1.1**2 + 0.35**2)
+
+
+def test_perceptual_loss_is_the_mean_squared_distance_of_unit_vectors():
+    east, north = torch.tensor([1.0, 0]).view(1, 2, 1, 1), torch.tensor([0, 1.0]).view(1, 2, 1, 1)
+    assert losses.perceptual([east, east], [north, -east]).item() == pytest.approx((2 + 4) / 2)
+
+
+def test_ssim_loss_agrees_with_the_metric():
+    random = np.random.default_rng(0)
+    first = toy.pair(0, 40, 56)[1]
+    second = np.clip(first + random.normal(0, 20, first.shape), 0, 255).astype(np.uint8)
+    planes = [torch.from_numpy(canvas.to_planes(picture[None])) for picture in (first, second)]
+    assert losses.ssim(*planes).item() == pytest.approx(pixels.ssim(first, second), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("method", "passes"), [("gan", 1), ("pix2pix", 1), ("csgan", 4), ("ps2gan", 4), ("cyclegan", 6)]
+)
+def test_only_the_pictures_that_the_weights_need_are_drawn(method, passes):
+    settings = recipes.resolve({"method": method, "preset": "paper"}).losses
+    objective = by_hand(**settings.model_dump())
+    for name, side in terms_for(settings, ("b", "a") if settings.both_directions else ("b",), True):
+        objective.term(name, side)
+    assert objective.networks["g_ab"].calls + objective.networks["g_ba"].calls == passes
+
+
+def real_objective(backbone, **loss_settings):
+    settings = toy.small(losses=loss_settings, networks={"backbone": str(backbone)})
+    settings["optimizer"] = {"bfloat16": False}
+    recipe = recipes.resolve(settings)
+    trainer = Trainer(recipe, {"a": 0, "b": 0}, load_backbone(str(backbone)), torch.device("cpu"))
+    batch = batch_of(*(torch.from_numpy(canvas.to_planes(picture[None])) for picture in toy.pair(0)))
+    return trainer, Objective(recipe.losses, trainer.networks, trainer.backbone, batch)
+
+
+def with_gradient(networks):
+    return {
+        name
+        for name, network in networks.items()
+        if any(weight.grad is not None and weight.grad.any() for weight in network.parameters())
+    }
+
+
+@pytest.mark.parametrize(
+    ("term", "stopped", "reached"),
+    [
+        ("synthesized", False, {"g_ab"}),
+        ("identity", False, {"g_ab"}),
+        ("ssim", False, {"g_ab"}),
+        ("perceptual", False, {"g_ab"}),
+        ("cycle", False, {"g_ab", "g_ba"}),
+        ("cyclic_synthesized", False, {"g_ab", "g_ba"}),
+        ("cyclic_synthesized", True, {"g_ab"}),
+    ],
+)
+def test_where_each_term_sends_gradient(backbone, term, stopped, reached):
+    trainer, objective = real_objective(backbone, stop_gradient_at_cycled=stopped)
+    objective.term(term, "b").backward()
+    assert with_gradient(trainer.networks) == reached
+    assert all(weight.grad is None for weight in trainer.backbone.parameters())
+
+
+def test_each_phase_of_a_step_sends_gradient_to_its_own_networks(backbone):
+    trainer, objective = real_objective(backbone)
+    seen = {}
+    for group, optimizers in trainer.optimizers.items():
+        optimizers[0].register_step_pre_hook(
+            lambda *_, group=group: seen.update({group: with_gradient(trainer.networks)})
+        )
+    trainer.step(objective.batch, 0, 0.5)
+    assert seen == {"generators": {"g_ab", "g_ba"}, "discriminators": {"d_a", "d_b"}}
+
+
+def test_the_pool_fills_and_then_returns_old_pictures_half_the_time():
+    torch.manual_seed(0)
+    pool = Pool(50)
+    views = (View(torch.full((1, 3, 2, 2), n), torch.full((1, 1, 2, 2), -n)) for n in np.arange(1050.0))
+    returned = [pool.exchange(view) for view in views]
+    numbers = np.array([view.image.mean().item() for view in returned])
+    assert (numbers[:50] == np.arange(50)).all()
+    assert 0.45 < (numbers[50:] < np.arange(50, 1050)).mean() < 0.55
+    assert all(view.context.mean() == -view.image.mean() for view in returned)
+    assert len(pool.kept) == 50

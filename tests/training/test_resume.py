@@ -1,0 +1,156 @@
+import errno
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+import tomli_w
+import torch
+import toy
+from safetensors.torch import load_file, save_file
+
+import sketchsmith
+from sketchsmith import recipes
+from sketchsmith.errors import SketchsmithError
+from sketchsmith.training import checkpoint
+from sketchsmith.training.run_folder import RunFolder
+from sketchsmith.training.trainer import Trainer
+
+pytestmark = pytest.mark.usefixtures("no_export")
+
+
+def train(data, out, settings=None, **options):
+    options = {"steps": 12} | options
+    return sketchsmith.train(data, out, config=settings or toy.small(), device="cpu", quiet=True, **options)
+
+
+def record_of(out):
+    return checkpoint.read_record(out / "checkpoint.safetensors")
+
+
+def assert_same_state(first, second):
+    one, other = (load_file(out / "checkpoint.safetensors") for out in (first, second))
+    assert one.keys() == other.keys()
+    assert [name for name in one if not torch.equal(one[name], other[name])] == []
+    one, other = ([(m.step, m.losses, m.scores) for m in record_of(out).history] for out in (first, second))
+    assert one == other
+
+
+def before_step(patch, number, action):
+    step = Trainer.step
+
+    def interfering(trainer, batch, current, progress):
+        if current == number:
+            action(trainer)
+        return step(trainer, batch, current, progress)
+
+    patch.setattr(Trainer, "step", interfering)
+
+
+@pytest.mark.parametrize("preset", recipes.PRESETS)
+@pytest.mark.parametrize("method", recipes.METHODS)
+def test_a_run_resumed_after_ctrl_c_equals_an_unbroken_one(pairs, backbone, tmp_path, method, preset):
+    settings = toy.small(preset, method=method)
+    if method == "csgan-plus":
+        settings["networks"]["backbone"] = str(backbone)
+    if recipes.resolve(settings).step.pool:
+        settings["step"] = {"pool": 3}
+    train(pairs, tmp_path / "unbroken", settings)
+    for number in (1, 7):
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            before_step(patch, number, lambda _: signal.raise_signal(signal.SIGINT))
+            train(pairs, tmp_path / "broken", settings)
+        assert record_of(tmp_path / "broken").step == number + 1
+    train(pairs, tmp_path / "broken", settings)
+    assert_same_state(tmp_path / "unbroken", tmp_path / "broken")
+
+
+def test_a_killed_process_resumes_exactly(pairs, tmp_path):
+    (tmp_path / "small.toml").write_text(tomli_w.dumps(toy.small()))
+    script = (
+        "import sys, sketchsmith, sketchsmith.training.loop as loop;"
+        "loop.SAVE_EVERY_SECONDS, loop._SAVING_SHARE = 0, 1e9;"
+        "sketchsmith.train(sys.argv[1], sys.argv[2], config=sys.argv[3], steps=60, device='cpu')"
+    )
+    out = tmp_path / "killed"
+    with subprocess.Popen([sys.executable, "-c", script, pairs, out, tmp_path / "small.toml"]) as process:
+        while process.poll() is None and not list(out.glob("logs/events*")):
+            time.sleep(0.01)
+        process.kill()
+    assert 0 < record_of(out).step < 60
+    train(pairs, out, steps=60)
+    train(pairs, tmp_path / "unbroken", steps=60)
+    assert_same_state(out, tmp_path / "unbroken")
+    assert not list(out.rglob("*.partial"))
+
+
+def test_a_full_disk_keeps_the_last_checkpoint(pairs, tmp_path, monkeypatch):
+    def fill_disk(tensors, path, metadata):
+        path.write_bytes(b"half a checkpoint")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr("sketchsmith.training.loop.SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr("sketchsmith.training.loop._SAVING_SHARE", 1e9)
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SketchsmithError, match="No space left"):
+        before_step(patch, 5, lambda _: patch.setattr(checkpoint, "save_file", fill_disk))
+        train(pairs, tmp_path / "full")
+    assert record_of(tmp_path / "full").step == 5
+    assert not list(tmp_path.rglob("*.partial"))
+    train(pairs, tmp_path / "full")
+    train(pairs, tmp_path / "unbroken")
+    assert_same_state(tmp_path / "full", tmp_path / "unbroken")
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_is_named(pairs, tmp_path, monkeypatch):
+    before_step(monkeypatch, 3, lambda trainer: trainer.generators["b"].offset.data.fill_(torch.nan))
+    with pytest.raises(SketchsmithError, match=r"loss term \w+_b became nan"):
+        train(pairs, tmp_path / "run")
+    assert all(one.isfinite().all() for one in load_file(tmp_path / "run" / "checkpoint.safetensors").values())
+
+
+def test_a_larger_budget_trains_further_and_the_same_one_does_nothing(pairs, tmp_path):
+    train(pairs, tmp_path, steps=4)
+    history = record_of(tmp_path).history
+    assert train(pairs, tmp_path, steps=4).steps == 4
+    assert record_of(tmp_path).history == history
+    assert train(pairs, tmp_path, steps=None, epochs=1, batch_size=None).steps == 11
+
+
+def test_a_budget_in_minutes_counts_the_time_already_spent(pairs, tmp_path):
+    first = train(pairs, tmp_path, steps=None, minutes=0.01)
+    assert record_of(tmp_path).seconds >= 0.6
+    assert train(pairs, tmp_path, steps=None, minutes=0.01).steps == first.steps
+
+
+def test_another_run_is_never_overwritten(pairs, tmp_path):
+    out = tmp_path / "run"
+    train(pairs, out, steps=2)
+    before = (out / "checkpoint.safetensors").read_bytes()
+    with pytest.raises(SketchsmithError, match="seed was 0, not 1"):
+        train(pairs, out, seed=1)
+    with pytest.raises(SketchsmithError, match="other pictures"):
+        train(toy.write_pairs(tmp_path / "other", 24, first=100), out)
+    with RunFolder(out).claimed(), pytest.raises(SketchsmithError, match="Another training"):
+        train(pairs, out)
+    with pytest.raises(SketchsmithError, match="not empty"):
+        train(pairs, tmp_path / "other")
+    assert (out / "checkpoint.safetensors").read_bytes() == before
+
+
+def test_a_damaged_or_newer_checkpoint_gets_a_plain_message(pairs, tmp_path):
+    file = tmp_path / "checkpoint.safetensors"
+    train(pairs, tmp_path, steps=2)
+    file.write_bytes(file.read_bytes()[:-100])
+    with pytest.raises(SketchsmithError, match="damaged"):
+        train(pairs, tmp_path)
+    save_file({}, file, {"sketchsmith": '{"version": 99}'})
+    with pytest.raises(SketchsmithError, match="version 99"):
+        train(pairs, tmp_path)
+
+
+def test_training_leaves_the_callers_random_numbers_alone(pairs, tmp_path):
+    before = torch.get_rng_state()
+    train(pairs, tmp_path, steps=2)
+    assert torch.equal(torch.get_rng_state(), before)

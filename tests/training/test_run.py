@@ -1,0 +1,164 @@
+"""What `train` says and what it leaves in the run folder."""
+
+import re
+
+import numpy as np
+import pytest
+import tomli_w
+import torch
+import toy
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import sketchsmith
+from sketchsmith import canvas, recipes
+from sketchsmith.errors import SketchsmithError
+from sketchsmith.model_file import ModelInfo
+from sketchsmith.training import checkpoint
+from sketchsmith.training.export import export
+from sketchsmith.training.networks import build_generator
+from sketchsmith.training.networks.generator import Generator
+from sketchsmith.training.scoring import Scorer
+from sketchsmith.validation import read_toml
+
+
+@pytest.fixture
+def small_config(tmp_path):
+    (tmp_path / "small.toml").write_text(tomli_w.dumps(toy.small()))
+    return tmp_path / "small.toml"
+
+
+def test_the_first_lines_say_which_method_and_why(command, pairs, small_config, tmp_path, no_export):
+    options = ("--steps", 2, "--config", small_config)
+    status, out, err = command("train", pairs, "--out", tmp_path / "a", *options)
+    assert (status, out.strip()) == (0, str(tmp_path / "a" / "report.html"))
+    assert err.splitlines()[:2] == [
+        "Data: 24 pairs, paired by file name, and the pictures match.",
+        "Method: csgan-plus, the default for paired data.",
+    ]
+    assert re.search(r"left  held out: SSIM 0\.\d+", err)
+    err = command("train", toy.write_unpaired(tmp_path / "data"), "--out", tmp_path / "b", *options)[2]
+    assert err.splitlines()[1] == "Method: cyclegan, the default for unpaired data."
+
+
+def test_the_run_folder_holds_settings_logs_samples_report_and_models(run):
+    record = checkpoint.read_record(run.folder / "checkpoint.safetensors")
+    assert recipes.resolve(read_toml(run.folder / "settings.toml")) == record.recipe
+    logged = EventAccumulator(str(run.folder / "logs")).Reload().Scalars("AtoB/ssim")
+    assert [event.step for event in logged] == [milestone.step for milestone in record.history]
+    assert logged[-1].value == pytest.approx(record.history[-1].scores["b"]["ssim"])
+    assert len(list(run.folder.glob("samples/*.jpg"))) == 2 * len(record.history)
+    assert sorted(file.name for file in run.folder.glob("*.onnx")) == ["AtoB.onnx", "BtoA.onnx"]
+    assert b"lean.py" not in run.models["AtoB"].read_bytes()
+
+    page = run.report.read_text(encoding="utf-8")
+    assert "<polyline" in page and "boxes &amp; &lt;b&gt;" in page
+    assert {source[:15] for source in re.findall(r'(?:src|href)="(.*?)"', page)} == {"data:image/jpeg"}
+
+
+def test_the_best_model_is_exported_and_not_the_last(pairs, tmp_path, monkeypatch):
+    offsets, errors, exported, assess = [], iter([2.0, 1.0, 3.0, 0.0]), [], Scorer.assess
+
+    def scripted(scorer, side, generators):
+        assessment = assess(scorer, side, generators)
+        assessment.scores["error"] = next(errors)
+        offsets.append(generators[side].offset.clone())
+        return assessment
+
+    monkeypatch.setattr(Scorer, "assess", scripted)
+    monkeypatch.setattr("sketchsmith.training.session.export", lambda best, *_: exported.append(best))
+    run = sketchsmith.train(pairs, tmp_path, steps=75, config=toy.small(method="pix2pix"), quiet=True)
+    assert run.scores["error"] == 1
+    assert [torch.equal(exported[0].offset, offset) for offset in offsets[:3]] == [False, True, False]
+
+
+def test_the_other_direction_becomes_the_runs_default(pairs, tmp_path):
+    settings = toy.small(method="pix2pix")
+    run = sketchsmith.train(pairs, tmp_path, direction="BtoA", steps=150, config=settings, quiet=True)
+    sketch, picture = toy.pair(99)
+    assert list(run.models) == ["BtoA"]
+    assert np.abs(sketchsmith.load(run)(picture).astype(int) - sketch).mean() < 15
+
+
+def info_for(generator):
+    shape = {"size": 64, "fit": "square", "multiple": generator.multiple, "reach": None}
+    return ModelInfo(method="test", direction="AtoB", **shape)
+
+
+@pytest.mark.parametrize("method", ["csgan", "pix2pix", "dualgan"])
+def test_the_paper_generators_export_for_any_size(tmp_path, method):
+    generator = build_generator(recipes.resolve(toy.small("paper", method=method)).networks, 64, 0).eval()
+    export(generator, info_for(generator), toy.pair(0, 64, 64)[0], tmp_path / "model.onnx")
+    model, picture = sketchsmith.load(tmp_path / "model.onnx"), toy.pair(1, 128, 192)[0]
+    for given, native in ((picture, True), (picture[:64, :64], False)):
+        expected = generator(torch.from_numpy(canvas.to_planes(given[None]))).detach().numpy()
+        assert np.abs(model(given, native=native).astype(int) - canvas.to_pictures(expected)[0]).max() <= 1
+    assert model(picture[:1, :1], native=True).shape == (1, 1, 3)
+
+
+def test_an_export_that_differs_from_torch_is_not_written(tmp_path):
+    class Fickle(Generator):
+        multiple = 4
+
+        def forward(self, image):
+            return -image if torch.onnx.is_in_onnx_export() else image * 1
+
+    with pytest.raises(SketchsmithError, match="differs from torch"):
+        export(Fickle(), info_for(Fickle()), toy.pair(0)[0], tmp_path / "model.onnx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_without_the_backbone_it_says_so_at_once_and_names_the_setting(command, pairs, tmp_path, monkeypatch):
+    monkeypatch.setattr("sketchsmith.weights.try_to_load_from_cache", lambda *_: None)
+    status, _, err = command("train", pairs, "--out", tmp_path / "run")
+    assert status == 1 and "--backbone none" in err
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_users_own_mix_of_terms_is_trained(pairs, tmp_path, no_export):
+    mix = toy.small(method="cyclegan", losses={"identity": 0, "adversarial": 0, "ssim": 3})
+    (tmp_path / "mix.toml").write_text(tomli_w.dumps(mix).replace("\n", "\r\n"), encoding="utf-8-sig")
+    run = sketchsmith.train(pairs, tmp_path / "run", config=tmp_path / "mix.toml", steps=8, batch_size=3, quiet=True)
+    record = checkpoint.read_record(run.folder / "checkpoint.safetensors")
+    assert set(record.history[0].losses) == {"cycle_a", "cycle_b", "ssim_a", "ssim_b"}
+    assert (record.recipe.data.size, record.recipe.data.batch_size) == (32, 3)
+
+
+@pytest.mark.parametrize(
+    ("options", "config", "message"),
+    [
+        (["--method", "csgn"], "", "Did you mean 'csgan'"),
+        (["--minutes", 1, "--steps", 5], "", "exactly one of"),
+        (["--steps", 0], "", "budget.steps"),
+        (["--device", "tpu"], "", "not available"),
+        (["--preset", "paper", "--method", "pix2pix", "--size", 100], "", "multiple of 32"),
+        ([], "[losses]\ncylce = 1", "Did you mean 'cycle'"),
+        ([], "[losses]\ncycle = -1", "losses.cycle"),
+        ([], "[losses\n", "not valid TOML"),
+        ([], "losses = 3", "losses"),
+        (["--steps", 3], "data = 3", "data"),
+    ],
+)
+def test_bad_settings_get_a_plain_message(command, pairs, tmp_path, options, config, message):
+    (tmp_path / "own.toml").write_text(config)
+    status, _, err = command("train", pairs, "--out", tmp_path / "run", "--config", tmp_path / "own.toml", *options)
+    assert status == 1 and message in err
+
+
+def test_the_paper_preset_is_the_published_recipe():
+    csgan = recipes.resolve({"method": "csgan", "preset": "paper"})
+    assert csgan.losses.weights == {"adversarial": 1, "cycle": 10, "cyclic_synthesized": 30}
+    assert (csgan.budget.epochs, csgan.data.batch_size, csgan.data.enlarge, csgan.step.pool) == (200, 2, 1, 50)
+    assert (csgan.optimizer.learning_rate, csgan.optimizer.betas) == (2e-4, (0.5, 0.999))
+    cyclegan = recipes.resolve({"method": "cyclegan", "preset": "paper"})
+    assert cyclegan.losses.weights == {"adversarial": 1, "cycle": 10, "identity": 5}
+    assert (cyclegan.data.size * cyclegan.data.enlarge, cyclegan.data.batch_size) == (286, 1)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.parametrize("preset", recipes.PRESETS)
+def test_a_run_moves_between_the_gpu_and_the_cpu(pairs, backbone, tmp_path, preset):
+    settings = toy.small(preset, networks={"backbone": str(backbone)})
+    for steps, device in ((20, "cuda"), (24, "cpu"), (40, "cuda")):
+        run = sketchsmith.train(pairs, tmp_path, steps=steps, config=settings, device=device, quiet=True)
+    assert run.steps == 40
+    assert sketchsmith.load(run)(toy.pair(0)[0]).shape == (32, 32, 3)
