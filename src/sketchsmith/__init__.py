@@ -10,13 +10,21 @@ from sketchsmith.errors import SketchsmithError
 
 if TYPE_CHECKING:
     from sketchsmith.evaluation import evaluate
+    from sketchsmith.studio import serve, serve_studio
     from sketchsmith.training import train
     from sketchsmith.translation import translate
     from sketchsmith.translator import load
 
-__all__ = ["SketchsmithError", "evaluate", "load", "train", "translate"]
+__all__ = ["SketchsmithError", "evaluate", "load", "serve", "serve_studio", "train", "translate"]
 
-_HOMES = {"evaluate": "evaluation", "load": "translator", "train": "training", "translate": "translation"}
+_HOMES = {
+    "evaluate": "evaluation",
+    "load": "translator",
+    "serve": "studio",
+    "serve_studio": "studio",
+    "train": "training",
+    "translate": "translation",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,31 @@
+"""The app that `serve` runs."""
+
+from pathlib import Path
+
+from fastapi import FastAPI
+
+from sketchsmith.files import PathLike
+from sketchsmith.model_file import opposite, path_in_run
+from sketchsmith.studio.translate_routes import Direction, translate_routes
+from sketchsmith.studio.web_app import web_app
+from sketchsmith.translator import Translator, load
+
+
+def model_app(model: PathLike) -> FastAPI:
+    path = Path(model)
+    forward = load(path)
+    reversible = path_in_run(path, opposite(forward.info.direction)).is_file()
+    # A file's name need not be valid Unicode, and a page must be.
+    title = path.resolve().name.encode(errors="replace").decode()
+    app = web_app("model", title, "Send a picture, and get it back translated.")
+    backward = _direction(load(path, reverse=True)) if reversible else None
+    app.include_router(translate_routes(_direction(forward), backward))
+    return app
+
+
+def _direction(translator: Translator) -> Direction:
+    return Direction(
+        translator.info.direction.replace("to", " to "),
+        translator.conditions,
+        lambda picture, settings, native: translator.translate(picture, settings, native=native),
+    )

@@ -1,0 +1,21 @@
+// The one place where the page speaks up. A message stays until it is dismissed or the visitor moves on.
+
+import { byId } from "./dom.js";
+
+export function notify(message) {
+  byId("notice").hidden = !message;
+  byId("notice-text").textContent = message;
+}
+
+/** `task`, with any error shown to the visitor. */
+export const reporting =
+  (task) =>
+  async (...values) => {
+    try {
+      await task(...values);
+    } catch (error) {
+      if (error.name !== "AbortError") notify(error.message);
+    }
+  };
+
+byId("notice-close").addEventListener("click", () => notify(""));

@@ -1,0 +1,34 @@
+// The address always holds the design, after the #, which browsers keep out of servers' logs.
+
+import { byId } from "./dom.js";
+import { whenSettled } from "./latest.js";
+import { notify } from "./notice.js";
+
+const PAUSE_MS = 300; // Safari refuses more frequent changes of address.
+
+export const linkedShare = () => new URLSearchParams(location.hash.slice(1)).get("ring");
+
+export function mountSharing(designer) {
+  const field = byId("share-link");
+  const link = () => new URL(`#ring=${designer.ring.share}`, location.href).href;
+  const updateAddress = whenSettled(PAUSE_MS, () => history.replaceState(null, "", link()));
+
+  designer.addEventListener("change", () => {
+    field.hidden = true;
+    updateAddress();
+  });
+  addEventListener("hashchange", () => linkedShare() && designer.openLink(linkedShare()));
+  byId("share").addEventListener("click", async () => {
+    field.hidden = false;
+    field.value = link();
+    field.select();
+    try {
+      await navigator.clipboard.writeText(field.value);
+      notify("The link is copied. It holds the whole design.");
+    } catch {
+      // There is no clipboard on a plain HTTP address, as on a shop's own network.
+      notify("Copy the selected link. It holds the whole design.");
+    }
+  });
+  updateAddress();
+}
