@@ -20,6 +20,7 @@ _SPECK = 0.04  # A mark under this share of the largest one's length is dirt.
 # These are shares of the frame.
 _FILL = 0.76
 _RAISE = 0.02
+_FADE = 0.07
 _FINE_LINE, _WIRE, _BROADEST_LINE = 0.028, 0.04, 0.085
 
 
@@ -35,7 +36,11 @@ class Framed:
     def place(self, rendered: Picture, width: int, height: int) -> Picture:
         """Put a render of the sketch back where the drawing was, on a sheet of the drawing's size."""
         backdrop = tuple(np.median(rendered[:4], axis=(0, 1)).astype(int).tolist())
-        square = Image.fromarray(rendered)
+        # Fade the rim into the backdrop, or the square's edge shows.
+        inset = np.minimum(np.arange(len(rendered)), np.arange(len(rendered))[::-1]) / len(rendered)
+        fade = smoothstep(0.01, _FADE, inset)
+        opacity = Image.fromarray((255.5 * np.outer(fade, fade)).astype(np.uint8))
+        square = Image.composite(Image.fromarray(rendered), Image.new("RGB", opacity.size, backdrop), opacity)
         if self.side < square.width:
             square = square.resize((max(round(self.side), 1),) * 2, Image.Resampling.BICUBIC)
         scale = square.width / self.side
