@@ -2,7 +2,13 @@
 
 import { byId } from "./dom.js";
 
-export function notify(message) {
+const BRIEF_MS = 4000;
+
+let expiry;
+
+export function notify(message, { briefly = false } = {}) {
+  clearTimeout(expiry);
+  if (briefly) expiry = setTimeout(notify, BRIEF_MS, "");
   byId("notice").hidden = !message;
   byId("notice-text").textContent = message;
 }

@@ -24,7 +24,7 @@ export function mountSharing(designer) {
     field.select();
     try {
       await navigator.clipboard.writeText(field.value);
-      notify("The link is copied. It holds the whole design.");
+      notify("The link is copied. It holds the whole design.", { briefly: true });
     } catch {
       // There is no clipboard on a plain HTTP address, as on a shop's own network.
       notify("Copy the selected link. It holds the whole design.");

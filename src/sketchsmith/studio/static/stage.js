@@ -15,7 +15,7 @@ const TRACED_PIXELS = 900;
 const CAPTIONS = {
   preview: "A neural network's preview. Drag to turn.",
   solid: "The very solid that will be cast. Drag to turn.",
-  tracing: "Tracing the light…",
+  tracing: "A neural network's preview, while the light is traced…",
   traced: "Path-traced from the design.",
 };
 

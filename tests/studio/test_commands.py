@@ -1,0 +1,64 @@
+import re
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import httpx
+import psutil
+import pytest
+from studio.serving import PATIENCE
+
+from sketchsmith.rings import Ring
+
+# A base install has none of these.
+WITHOUT_EXTRAS = "import sys; sys.modules.update(dict.fromkeys(['torch', 'onnx', 'mitsuba', 'transformers']))"
+
+
+@contextmanager
+def started(*arguments):
+    with subprocess.Popen(
+        [sys.executable, *map(str, arguments)], stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            address = re.search(r"http://127\.0\.0\.1:\d+/", process.stderr.readline())
+            assert address, process.stderr.read()
+            with httpx.Client(base_url=address[0], timeout=PATIENCE, trust_env=False) as client:
+                yield process, client
+        finally:
+            process.kill()
+
+
+def test_a_plain_script_runs_the_studio_without_extras_and_leaves_nothing_behind(tmp_path):
+    script = tmp_path / "shop.py"
+    script.write_text(f"{WITHOUT_EXTRAS}\nimport sketchsmith\nsketchsmith.serve_studio(port=0)\n")
+    with started(script) as (process, client):
+        for action in ("render", "export"):
+            assert client.post(f"api/ring/{action}", content=Ring.random(1).to_json()).status_code == 200
+        assert psutil.Process(process.pid).children()
+        process.kill()
+        # The pipe closes only when the side process, which shares it, has ended too.
+        assert process.communicate(timeout=PATIENCE)[1] == ""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl+C to one process")
+def test_serve_stops_quietly_on_an_interrupt(tiny_run):
+    with started("-m", "sketchsmith", "serve", tiny_run, "--port", 0) as (process, client):
+        assert "<title>Gold &amp; Co $5</title>" in client.get("").text
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=PATIENCE)[1] == ""
+
+
+def test_what_stops_a_start_is_named(command, tiny_run, tmp_path):
+    (tmp_path / "shop.toml").write_text("labuor = 3")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for arguments, words in (
+            (("serve", tiny_run, "--port", taken.getsockname()[1]), "Choose another --port"),
+            (("serve", tiny_run, "--port", 70_000), "from 0 to 65535"),
+            (("serve", tmp_path / "nothing"), "There is no model"),
+            (("studio", "--shop", tmp_path / "shop.toml"), "Did you mean 'labour'"),
+        ):
+            status, _, errors = command(*arguments)
+            assert status == 1
+            assert words in errors
