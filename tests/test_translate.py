@@ -40,7 +40,7 @@ def test_tiles_leave_no_seams(run, monkeypatch):
     model = sketchsmith.load(run)
     picture = np.random.default_rng(0).integers(0, 256, (203, 301, 3), np.uint8)
     whole = model(picture, native=True)
-    monkeypatch.setattr(translator, "TILE", 64)
+    monkeypatch.setattr(translator, "LEAN_PIECE", 112)
     assert np.abs(model(picture, native=True).astype(int) - whole).max() <= 1
 
 
@@ -101,7 +101,10 @@ def test_a_missing_damaged_foreign_or_newer_model_gets_a_plain_message(run, tmp_
     assert "no model at" in message()
     file.write_bytes(model.SerializeToString()[:1000])
     assert "damaged" in message()
-    for metadata, expected in (({}, "not a sketchsmith model"), ({"sketchsmith": '{"version": 9}'}, "Upgrade")):
+    for metadata, expected in (
+        ({}, "not a sketchsmith model"),
+        ({"sketchsmith": '{"version": 9}'}, "Upgrade"),
+    ):
         onnx.helper.set_model_props(model, metadata)
         onnx.save(model, file)
         assert expected in message()

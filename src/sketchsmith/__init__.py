@@ -9,16 +9,29 @@ from typing import TYPE_CHECKING, Any
 from sketchsmith.errors import SketchsmithError
 
 if TYPE_CHECKING:
+    from sketchsmith.data import check_data
     from sketchsmith.evaluation import evaluate
     from sketchsmith.studio import serve, serve_studio
-    from sketchsmith.training import train
+    from sketchsmith.training import import_model, train
     from sketchsmith.translation import translate
     from sketchsmith.translator import load
 
-__all__ = ["SketchsmithError", "evaluate", "load", "serve", "serve_studio", "train", "translate"]
+__all__ = [
+    "SketchsmithError",
+    "check_data",
+    "evaluate",
+    "import_model",
+    "load",
+    "serve",
+    "serve_studio",
+    "train",
+    "translate",
+]
 
 _HOMES = {
+    "check_data": "data",
     "evaluate": "evaluation",
+    "import_model": "training",
     "load": "translator",
     "serve": "studio",
     "serve_studio": "studio",

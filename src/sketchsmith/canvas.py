@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from sketchsmith.images import Picture
+from sketchsmith.images import Samples
 
 Fit = Literal["area", "square"]
 """`area` keeps the shape and scales to size x size pixels in all. `square` stretches to size x size."""
@@ -28,7 +28,7 @@ def round_up(length: int, multiple: int) -> int:
     return -(-length // multiple) * multiple
 
 
-def pad(picture: Picture, multiple: int, least: int = 1) -> Picture:
+def pad(picture: Samples, multiple: int, least: int = 1) -> Samples:
     """Repeat the edges evenly until each side is a multiple, and at least `least`."""
     extra = [round_up(max(side, least), multiple) - side for side in picture.shape[:2]]
     if not any(extra):
@@ -36,7 +36,7 @@ def pad(picture: Picture, multiple: int, least: int = 1) -> Picture:
     return np.pad(picture, [*((gap // 2, gap - gap // 2) for gap in extra), (0, 0)], mode="edge")
 
 
-def unpad(canvas: Picture, width: int, height: int) -> Picture:
+def unpad(canvas: Samples, width: int, height: int) -> Samples:
     top, left = (canvas.shape[0] - height) // 2, (canvas.shape[1] - width) // 2
     return canvas[top : top + height, left : left + width]
 
@@ -46,17 +46,18 @@ def window(box: tuple[float, float, float, float], width: int, height: int) -> l
     return [2 * edge / side - 1 for edge, side in zip(box, (width, height) * 2, strict=True)]
 
 
-def to_planes(pictures: Picture) -> NDArray[np.float32]:
-    """(N, H, W, 3) bytes to (N, 3, H, W) in [-1, 1]."""
-    planes = pictures.astype(np.float32)
-    planes *= 1 / 127.5
+def to_planes(pictures: Samples) -> NDArray[np.float32]:
+    """(N, H, W, 1 or 3) whole numbers to (N, 3, H, W) in [-1, 1]."""
+    planes = (pictures if pictures.shape[3] == 3 else pictures.repeat(3, axis=3)).astype(np.float32)
+    planes *= 2 / np.iinfo(pictures.dtype).max
     planes -= 1
     return planes.transpose(0, 3, 1, 2)
 
 
-def to_pictures(planes: NDArray[np.float32]) -> Picture:
+def to_pictures(planes: NDArray[np.float32], channels: int = 3, bits: int = 8) -> Samples:
     """The inverse of `to_planes`, rounded to the nearest level."""
-    levels = planes * 127.5
-    levels += 128
-    channels = np.clip(levels, 0, 255, out=levels).astype(np.uint8)
-    return np.stack([channels[:, 0], channels[:, 1], channels[:, 2]], axis=-1)
+    white = 2**bits - 1
+    levels = (planes if channels == 3 else planes.mean(1, keepdims=True)) * (white / 2)
+    levels += white / 2 + 0.5
+    whole = np.clip(levels, 0, white, out=levels).astype(f"uint{bits}")
+    return np.stack([whole[:, channel] for channel in range(channels)], axis=-1)

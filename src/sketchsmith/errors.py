@@ -2,7 +2,12 @@
 
 from importlib.util import find_spec
 
-_EXTRA_MODULES = {"train": ("torch", "transformers", "onnx"), "trace": ("mitsuba", "pyoidn")}
+_EXTRA_MODULES = {
+    "train": ("torch", "transformers", "onnxscript", "tensorboard", "tomli_w"),
+    "trace": ("mitsuba", "pyoidn"),
+    "video": ("av",),
+    "heic": ("pillow_heif",),
+}
 
 
 class SketchsmithError(Exception):

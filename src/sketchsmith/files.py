@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,6 +11,11 @@ from sketchsmith.errors import SketchsmithError
 PathLike = str | os.PathLike[str]
 
 _PARTIAL_SUFFIX = ".partial"
+
+
+def as_paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
+    """One path or several, as a list."""
+    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(one) for one in given]
 
 
 @contextmanager

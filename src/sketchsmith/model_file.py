@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from sketchsmith.canvas import Fit
 from sketchsmith.conditions import Condition
@@ -25,8 +25,15 @@ class ModelInfo(Schema):
     fit: Fit
     multiple: int
     """Each side of the input must be a multiple of this."""
-    reach: int | None
-    """How many pixels away the input can change the output. None if any distance, as with instance norm."""
+    reach: int
+    """How many pixels away the input can change the output, norms apart."""
+    normalises: bool = False
+    """Whether it has norms over the whole picture, which tiles and video frames must then share."""
+    channels: Literal[1, 3] = 3
+    bits: Literal[8, 16] = 8
+    """With `channels`, how the pictures that it learned to draw were stored."""
+    networks: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """The generator's settings, to fine-tune it."""
     conditions: tuple[Condition, ...] = ()
 
     @classmethod

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import Picture
+from sketchsmith.images import Samples
 
 Half = Literal["left", "right"]
 
@@ -54,7 +54,7 @@ def _without_side_marks(by_stem: dict[str, list[Path]]) -> dict[str, list[Path]]
     return found
 
 
-def take_half(picture: Picture, half: Half | None) -> Picture:
+def take_half(picture: Samples, half: Half | None) -> Samples:
     if half is None:
         return picture
     width = max(1, picture.shape[1] // 2)

@@ -10,6 +10,8 @@ from rich.progress import track
 
 from sketchsmith.errors import SketchsmithError
 
+MOST_WORKERS = 8
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -19,13 +21,14 @@ def core_count() -> int:
 
 
 def map_each(
-    work: Callable[[Item], Result], items: Sequence[Item], label: str, quiet: bool
+    work: Callable[[Item], Result], items: Sequence[Item], label: str, quiet: bool, workers: int = 0
 ) -> Iterator[Result]:
     """Each item's result, in order."""
     console = Console(stderr=True)
-    pool = ThreadPoolExecutor(min(core_count(), 16))
+    pool = ThreadPoolExecutor(workers or min(core_count(), MOST_WORKERS))
     try:
-        results = pool.map(work, items)
+        # Lone work stays on this thread, where Ctrl-C can stop it.
+        results = map(work, items) if workers == 1 else pool.map(work, items)
         if quiet or not console.is_terminal:
             yield from results
         else:
@@ -35,7 +38,7 @@ def map_each(
 
 
 def attempt_each(
-    work: Callable[[Item], Result], items: Sequence[Item], label: str, quiet: bool
+    work: Callable[[Item], Result], items: Sequence[Item], label: str, quiet: bool, workers: int = 0
 ) -> Iterator[Result | SketchsmithError]:
     """Each item's result or error, so that one bad file does not stop the others."""
 
@@ -45,4 +48,4 @@ def attempt_each(
         except SketchsmithError as error:
             return error
 
-    return map_each(attempt, items, label, quiet)
+    return map_each(attempt, items, label, quiet, workers)

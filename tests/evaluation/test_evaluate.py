@@ -34,7 +34,9 @@ def test_pixel_metrics_agree_with_scikit_image(noisy):
         "psnr": np.mean([metrics.peak_signal_noise_ratio(*pair) for pair in made]),
         "ssim": np.mean([metrics.structural_similarity(*pair, **wang) for pair in made]),
     }
-    assert sketchsmith.evaluate(outputs, targets, metrics=list(expected)).means == pytest.approx(expected, abs=1e-4)
+    assert sketchsmith.evaluate(outputs, targets, metrics=list(expected)).means == pytest.approx(
+        expected, abs=1e-4
+    )
 
 
 def test_squared_errors_do_not_wrap_at_eight_bits(tmp_path):
@@ -59,7 +61,13 @@ def test_lpips_agrees_with_torchmetrics_on_the_same_weights(network, tmp_path, m
 
     torch.manual_seed(0)
     if network == "alex":
-        layers = [nn.Conv2d(3, 64, 11, 4, 2), nn.ReLU(), nn.MaxPool2d(3, 2), nn.Conv2d(64, 192, 5, 1, 2), nn.ReLU()]
+        layers = [
+            nn.Conv2d(3, 64, 11, 4, 2),
+            nn.ReLU(),
+            nn.MaxPool2d(3, 2),
+            nn.Conv2d(64, 192, 5, 1, 2),
+            nn.ReLU(),
+        ]
         layers += [nn.MaxPool2d(3, 2), *convolutions(192, 384, 256, 256)]
     else:
         stages = [(3, 64, 64), (64, 128, 128), (128, 256, 256, 256), (256, 512, 512, 512), (512,) * 4]

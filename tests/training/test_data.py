@@ -5,11 +5,11 @@ import pytest
 import torch
 import toy
 
+from sketchsmith.data.layout import find_layout
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import resize, write_image
 from sketchsmith.training.data import dataset as dataset_module
 from sketchsmith.training.data.dataset import load_dataset
-from sketchsmith.training.data.layout import find_layout
 from sketchsmith.training.data.sampler import Sampler
 from sketchsmith.training.planning import plan
 
@@ -42,7 +42,9 @@ def test_two_folders_can_be_named_outright(tmp_path):
 def test_side_by_side_pairs_are_split_and_other_pictures_are_refused(tmp_path):
     for seed in range(16):
         write_image(tmp_path / "pairs" / "train" / f"{seed}.png", np.hstack(toy.pair(seed)))
-        write_image(tmp_path / "photos" / f"{seed}.png", np.hstack([toy.pair(seed)[0], toy.pair(99 + seed)[1]]))
+        write_image(
+            tmp_path / "photos" / f"{seed}.png", np.hstack([toy.pair(seed)[0], toy.pair(99 + seed)[1]])
+        )
     sources = planned(tmp_path / "pairs").survey.sources
     assert (np.hstack([sources[side][0].read() for side in "ab"]) == np.hstack(toy.pair(0))).all()
     with pytest.raises(SketchsmithError, match="do not look like side-by-side pairs"):
@@ -87,7 +89,11 @@ def test_a_paired_loss_on_unpaired_data_is_refused_with_the_reason(tmp_path, met
 
 
 def test_the_real_data_sets_are_told_apart(real_data, tmp_path):
-    assert [planned(real_data / name).survey.paired for name in ("cuhk", "facades", "rings")] == [True, True, False]
+    assert [planned(real_data / name).survey.paired for name in ("cuhk", "facades", "rings")] == [
+        True,
+        True,
+        False,
+    ]
     # Aligned faces under each other's names: the hardest case for the check.
     photos = sorted((real_data / "cuhk" / "trainB").iterdir())
     for photo, name in zip(photos, photos[1:] + photos[:1], strict=True):
@@ -141,7 +147,9 @@ def test_held_out_pictures_are_not_trained_on(pairs):
 def test_bad_metadata_names_the_cause(tmp_path, last_line, message):
     toy.write_pairs(tmp_path, 4)
     lines = [f'{{"file_name": "{number}.png", "light": {number}}}' for number in range(3)]
-    (tmp_path / "trainB" / "metadata.jsonl").write_text("\r\n".join([*lines, last_line]), encoding="utf-8-sig")
+    (tmp_path / "trainB" / "metadata.jsonl").write_text(
+        "\r\n".join([*lines, last_line]), encoding="utf-8-sig"
+    )
     with pytest.raises(SketchsmithError, match=message):
         loaded(tmp_path)
 

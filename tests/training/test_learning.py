@@ -8,7 +8,7 @@ import toy
 import sketchsmith
 from sketchsmith import canvas, recipes
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import write_image
+from sketchsmith.images import read_image, read_samples, resize, write_image
 
 UNSEEN = [toy.pair(seed) for seed in range(500, 508)]
 
@@ -52,14 +52,16 @@ def test_the_paper_networks_learn(learn, pairs, method):
 
 
 def test_the_backbone_terms_learn_alone(learn, pairs, backbone):
-    only = dict.fromkeys(["cycle", "cyclic_synthesized", "synthesized", "ssim"], 0) | {"both_directions": False}
+    only = dict.fromkeys(["cycle", "cyclic_synthesized", "synthesized", "ssim"], 0) | {
+        "both_directions": False
+    }
     settings = toy.small(losses=only, networks={"backbone": str(backbone)})
     assert error_of(learn(pairs, 120, settings)) < MEAN_PICTURE_ERROR / 2
 
 
 @pytest.mark.parametrize("seed", range(2))
 def test_unpaired_data_learns_without_swapping_light_and_dark(learn, tmp_path, seed):
-    translate = learn(toy.write_unpaired(tmp_path / "data"), 150, toy.small(seed=seed))
+    translate = learn(toy.write_unpaired(tmp_path / "data"), 250, toy.small(seed=seed))
     assert error_of(translate) < MEAN_PICTURE_ERROR / 3
 
 
@@ -85,6 +87,27 @@ def test_conditions_steer_the_exported_model(tmp_path, command):
         model(sketch, green=900)
 
     given, out = write_image(tmp_path / "in.png", sketch), tmp_path / "out.png"
-    assert command("translate", run.folder, given, "--out", out, "--set", "paint=red", "--set", "green=40")[0] == 0
-    assert (sketchsmith.images.read_image(out) == model(sketch, paint="red", green=40)).all()
+    assert (
+        command("translate", run.folder, given, "--out", out, "--set", "paint=red", "--set", "green=40")[0]
+        == 0
+    )
+    assert (read_image(out) == model(sketch, paint="red", green=40)).all()
     assert "trains AtoB only" in command("translate", run.folder, given, "--out", out, "--reverse")[2]
+
+
+def test_one_channel_and_sixteen_bits_are_learned_without_losing_depth(tmp_path):
+    def ramp(seed):
+        return resize(np.random.default_rng(seed).integers(9000, 56000, (3, 3, 1), np.uint16), 32, 32)
+
+    for seed in range(16):
+        write_image(tmp_path / "data" / "trainA" / f"{seed}.tif", ramp(seed))
+        write_image(tmp_path / "data" / "trainB" / f"{seed}.png", 65535 - ramp(seed))
+    settings = toy.small(method="pix2pix", losses={"adversarial": 0})
+    run = sketchsmith.train(tmp_path / "data", tmp_path / "run", steps=300, config=settings, quiet=True)
+    given = write_image(tmp_path / "in.png", ramp(99))
+    output = read_samples(sketchsmith.translate(run, given, tmp_path / "out.png").written[0])
+    assert (output.shape, output.dtype) == ((32, 32, 1), np.uint16)
+    assert np.abs(output.astype(int) - (65535 - ramp(99))).mean() < 257
+    # A change of a quarter of one 8-bit level comes through.
+    nudged = sketchsmith.load(run)(ramp(99) + 64)
+    assert (nudged.astype(int) - output[..., 0]).mean() == pytest.approx(-64, abs=10)

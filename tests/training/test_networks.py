@@ -44,7 +44,8 @@ def test_a_patchgan_score_sees_70_pixels():
 
 
 @pytest.mark.parametrize(
-    ("method", "factors"), [("csgan", [1, 1, 0.5, 0]), ("dualgan", [1] * 4), ("ring-study", [1, 0.1, 0.1, 0.1])]
+    ("method", "factors"),
+    [("csgan", [1, 1, 0.5, 0]), ("dualgan", [1] * 4), ("ring-study", [1, 0.1, 0.1, 0.1])],
 )
 def test_the_published_schedules(method, factors):
     settings = paper(method).optimizer

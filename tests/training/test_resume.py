@@ -107,7 +107,9 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_is_named(pairs, tmp_path, m
     before_step(monkeypatch, 3, lambda trainer: trainer.generators["b"].offset.data.fill_(torch.nan))
     with pytest.raises(SketchsmithError, match=r"loss term \w+_b became nan"):
         train(pairs, tmp_path / "run")
-    assert all(one.isfinite().all() for one in load_file(tmp_path / "run" / "checkpoint.safetensors").values())
+    assert all(
+        one.isfinite().all() for one in load_file(tmp_path / "run" / "checkpoint.safetensors").values()
+    )
 
 
 def test_a_larger_budget_trains_further_and_the_same_one_does_nothing(pairs, tmp_path):

@@ -12,9 +12,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import sketchsmith
 from sketchsmith import canvas, recipes
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.model_file import ModelInfo
 from sketchsmith.training import checkpoint
-from sketchsmith.training.export import export
+from sketchsmith.training.export import describe_model, export
 from sketchsmith.training.networks import build_generator
 from sketchsmith.training.networks.generator import Generator
 from sketchsmith.training.scoring import Scorer
@@ -80,8 +79,8 @@ def test_the_other_direction_becomes_the_runs_default(pairs, tmp_path):
 
 
 def info_for(generator):
-    shape = {"size": 64, "fit": "square", "multiple": generator.multiple, "reach": None}
-    return ModelInfo(method="test", direction="AtoB", **shape)
+    networks = recipes.resolve({"preset": "paper"}).networks
+    return describe_model(generator, networks, method="test", direction="AtoB", size=64, fit="square")
 
 
 @pytest.mark.parametrize("method", ["csgan", "pix2pix", "dualgan"])
@@ -97,7 +96,7 @@ def test_the_paper_generators_export_for_any_size(tmp_path, method):
 
 def test_an_export_that_differs_from_torch_is_not_written(tmp_path):
     class Fickle(Generator):
-        multiple = 4
+        multiple, reach = 4, 0
 
         def forward(self, image):
             return -image if torch.onnx.is_in_onnx_export() else image * 1
@@ -117,7 +116,9 @@ def test_without_the_backbone_it_says_so_at_once_and_names_the_setting(command, 
 def test_a_users_own_mix_of_terms_is_trained(pairs, tmp_path, no_export):
     mix = toy.small(method="cyclegan", losses={"identity": 0, "adversarial": 0, "ssim": 3})
     (tmp_path / "mix.toml").write_text(tomli_w.dumps(mix).replace("\n", "\r\n"), encoding="utf-8-sig")
-    run = sketchsmith.train(pairs, tmp_path / "run", config=tmp_path / "mix.toml", steps=8, batch_size=3, quiet=True)
+    run = sketchsmith.train(
+        pairs, tmp_path / "run", config=tmp_path / "mix.toml", steps=8, batch_size=3, quiet=True
+    )
     record = checkpoint.read_record(run.folder / "checkpoint.safetensors")
     assert set(record.history[0].losses) == {"cycle_a", "cycle_b", "ssim_a", "ssim_b"}
     assert (record.recipe.data.size, record.recipe.data.batch_size) == (32, 3)
@@ -140,14 +141,21 @@ def test_a_users_own_mix_of_terms_is_trained(pairs, tmp_path, no_export):
 )
 def test_bad_settings_get_a_plain_message(command, pairs, tmp_path, options, config, message):
     (tmp_path / "own.toml").write_text(config)
-    status, _, err = command("train", pairs, "--out", tmp_path / "run", "--config", tmp_path / "own.toml", *options)
+    status, _, err = command(
+        "train", pairs, "--out", tmp_path / "run", "--config", tmp_path / "own.toml", *options
+    )
     assert status == 1 and message in err
 
 
 def test_the_paper_preset_is_the_published_recipe():
     csgan = recipes.resolve({"method": "csgan", "preset": "paper"})
     assert csgan.losses.weights == {"adversarial": 1, "cycle": 10, "cyclic_synthesized": 30}
-    assert (csgan.budget.epochs, csgan.data.batch_size, csgan.data.enlarge, csgan.step.pool) == (200, 2, 1, 50)
+    assert (csgan.budget.epochs, csgan.data.batch_size, csgan.data.enlarge, csgan.step.pool) == (
+        200,
+        2,
+        1,
+        50,
+    )
     assert (csgan.optimizer.learning_rate, csgan.optimizer.betas) == (2e-4, (0.5, 0.999))
     cyclegan = recipes.resolve({"method": "cyclegan", "preset": "paper"})
     assert cyclegan.losses.weights == {"adversarial": 1, "cycle": 10, "identity": 5}

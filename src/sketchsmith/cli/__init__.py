@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
-from sketchsmith.cli import learning, serving
+from sketchsmith.cli import data, learning, serving
 from sketchsmith.errors import SketchsmithError
 
 app = App(
@@ -17,6 +17,8 @@ app = App(
 app.command(learning.train)
 app.command(learning.translate)
 app.command(learning.evaluate)
+app.command(learning.import_model, name="import")
+app.command(data.app)
 app.command(serving.serve)
 app.command(serving.studio)
 app.command("sketchsmith.cli.ring:app", name="ring", help="Design, check, draw and export rings.")

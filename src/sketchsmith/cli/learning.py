@@ -1,4 +1,4 @@
-"""The commands that train, translate and evaluate."""
+"""The commands that train, import, translate and evaluate."""
 
 import json as json_module
 import sys
@@ -27,6 +27,7 @@ def train(
     batch_size: int | None = None,
     seed: int | None = None,
     config: Path | None = None,
+    init: list[Path] | None = None,
     pairing: Literal["auto", "paired", "unpaired"] | None = None,
     backbone: str | None = None,
     device: str | None = None,
@@ -49,6 +50,7 @@ def train(
         batch_size: Crops in each step.
         seed: By default 0.
         config: A TOML file of settings, such as your own mix of loss terms.
+        init: Fine-tune from a run folder or a model file. Give it twice for a file in each direction.
         pairing: Say whether the pictures are pairs, instead of having it worked out.
         backbone: Pretrained ResNet-18 features: a hub name, a folder, or none to train without.
         device: cuda, mps or cpu. By default the first of these that is there.
@@ -57,6 +59,17 @@ def train(
     options = dict(locals())
     folders = [folder for name in ("data", "data_b") if (folder := options.pop(name))]
     print(sketchsmith.train(folders, **options).report)
+
+
+def import_model(checkpoint: Path, /, *, out: Path, size: int | None = None) -> None:
+    """Turn a generator from pytorch-CycleGAN-and-pix2pix into a model file.
+
+    Args:
+        checkpoint: A file such as latest_net_G_A.pth. No code in it is run.
+        out: The ONNX file to write.
+        size: The size in pixels that it was trained at. By default 256, or 128 for unet_128.
+    """
+    print(sketchsmith.import_model(checkpoint, out, size=size))
 
 
 def translate(
@@ -69,12 +82,12 @@ def translate(
     half: Literal["left", "right"] | None = None,
     native: bool = False,
 ) -> int:
-    """Translate pictures with a trained model. Each output has its input's size.
+    """Translate pictures and videos with a trained model. Each output has its input's size.
 
     Args:
         model: A run folder or an ONNX file.
-        inputs: Picture files or folders.
-        out: A picture file for one input, or a folder that gets a PNG for each.
+        inputs: Pictures, videos or folders of them.
+        out: A file for one input, or a folder that gets a PNG for each picture.
         reverse: Use the run's other direction.
         settings: A condition, as NAME=VALUE. Repeat it for each one.
         half: Translate only this half of side-by-side pairs.

@@ -53,5 +53,5 @@ def _consequences(recipe: Recipe) -> Settings:
     """Without a backbone there are no features to compare, or to discriminate on."""
     if recipe.networks.backbone != NO_BACKBONE:
         return {}
-    discriminator = "lean" if recipe.networks.discriminator == "features" else None
+    discriminator = "lean" if recipe.networks.discriminator in ("features", "both") else None
     return {"losses": {"perceptual": 0}, "networks": {"discriminator": discriminator}}

@@ -1,6 +1,6 @@
 """Every setting of a training run. The values come from the TOML files beside this one."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -57,7 +57,7 @@ class Losses(Schema):
 
 class Networks(Schema):
     generator: Literal["lean", "resnet", "unet"]
-    discriminator: Literal["features", "lean", "patch"]
+    discriminator: Literal["features", "lean", "both", "patch"]
     backbone: str = NO_BACKBONE
     """ResNet-18 weights for the perceptual term and the `features` discriminator: a hub name or a path."""
     widths: tuple[Channels, ...] = Field((32, 48, 96, 128), min_length=2, max_length=6)
@@ -66,11 +66,16 @@ class Networks(Schema):
     """The first layer's channels in the papers' networks."""
     blocks: Annotated[int, Field(ge=1, le=32)] = 9
     """Residual blocks at the lowest resolution."""
-    norm: Literal["instance", "affine-instance", "batch"] = "instance"
+    norm: Literal["instance", "affine-instance", "batch", "none"] = "instance"
     kernel: Literal[4, 5] = 4
     """In the U-Net and the PatchGAN."""
     position: bool = True
     """Tell the lean generator where in the picture it is."""
+
+    @property
+    def of_generator(self) -> dict[str, Any]:
+        """The settings that decide the generator's shape."""
+        return self.model_dump(exclude={"discriminator", "backbone"})
 
 
 class Optimizer(Schema):
@@ -141,6 +146,8 @@ class Recipe(Schema):
     preset: str
     direction: Direction = "AtoB"
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    init: tuple[str, ...] = ()
+    """A run folder, or a model file for each direction, whose weights to start from."""
     budget: Budget
     losses: Losses
     networks: Networks

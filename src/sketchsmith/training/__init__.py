@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from sketchsmith import recipes
 from sketchsmith.errors import require_extra
-from sketchsmith.files import PathLike
+from sketchsmith.files import PathLike, as_paths
 from sketchsmith.model_file import Direction
 from sketchsmith.recipes.schema import Pairing
 from sketchsmith.validation import read_toml
@@ -29,6 +29,7 @@ def train(
     batch_size: int | None = None,
     seed: int | None = None,
     config: PathLike | Mapping[str, Any] | None = None,
+    init: PathLike | Sequence[PathLike] | None = None,
     pairing: Pairing | None = None,
     backbone: PathLike | None = None,
     device: str | None = None,
@@ -40,7 +41,7 @@ def train(
     which overrides the method and the preset. Ctrl-C saves the run and then raises KeyboardInterrupt.
     """
     require_extra("train", "Training")
-    from sketchsmith.training.data.layout import find_layout
+    from sketchsmith.data.layout import find_layout
     from sketchsmith.training.display import Display
     from sketchsmith.training.planning import plan
     from sketchsmith.training.run_folder import RunFolder
@@ -50,6 +51,7 @@ def train(
         "preset": preset,
         "direction": direction,
         "seed": seed,
+        "init": init and [str(path) for path in as_paths(init)],
         "budget": {"minutes": minutes, "epochs": epochs, "steps": steps},
         "data": {"size": size, "batch_size": batch_size, "pairing": pairing},
         "networks": {"backbone": backbone and str(backbone)},
@@ -67,3 +69,11 @@ def train(
     from sketchsmith.training.session import conduct
 
     return conduct(planned, folder, device, Display(quiet))
+
+
+def import_model(checkpoint: PathLike, out: PathLike, *, size: int | None = None) -> Path:
+    """Write a ResNet or U-Net generator of pytorch-CycleGAN-and-pix2pix as the model file `out`."""
+    require_extra("train", "Importing a model")
+    from sketchsmith.training.importing import convert
+
+    return convert(Path(checkpoint), Path(out), size)

@@ -45,6 +45,13 @@ def save(path: Path, trainer: Trainer, record: Record) -> None:
             raise SketchsmithError(f"Cannot write {path}: {error}. The last checkpoint is intact.") from error
 
 
+def read_tensors(path: Path, prefix: str) -> dict[str, Tensor]:
+    """The tensors under `prefix`, such as "best.b.", by the rest of their names."""
+    with safe_open(path, "pt") as file:
+        names = file.keys()
+        return {name.removeprefix(prefix): file.get_tensor(name) for name in names if name.startswith(prefix)}
+
+
 def read_record(path: Path) -> Record:
     try:
         with safe_open(path, "pt") as file:

@@ -4,8 +4,10 @@ import copy
 import logging
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import onnx
 import torch
 
 from sketchsmith import canvas
@@ -14,8 +16,14 @@ from sketchsmith.errors import SketchsmithError
 from sketchsmith.files import replacing
 from sketchsmith.images import Picture
 from sketchsmith.model_file import METADATA_KEY, ModelInfo
+from sketchsmith.recipes.schema import Networks
 from sketchsmith.training.networks.generator import Generator
 from sketchsmith.translator import load
+
+
+def describe_model(generator: Generator, networks: Networks, **details: Any) -> ModelInfo:
+    shape = {"multiple": generator.multiple, "reach": generator.reach, "normalises": generator.normalises}
+    return ModelInfo.model_validate({"networks": networks.of_generator, **shape, **details})
 
 
 def export(generator: Generator, info: ModelInfo, example: Picture, path: Path) -> None:
@@ -29,7 +37,7 @@ def export(generator: Generator, info: ModelInfo, example: Picture, path: Path) 
         inputs["window"] = torch.tensor([canvas.WHOLE_WINDOW])
     if info.conditions:
         inputs["conditions"] = torch.tensor([encode_settings(info.conditions, {})])
-    expected = canvas.to_pictures(generator(**inputs).numpy())[0]
+    expected = canvas.to_pictures(generator(**inputs).numpy(), info.channels, info.bits)[0]
 
     any_size = dict.fromkeys((2, 3), torch.export.Dim.DYNAMIC)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -43,16 +51,22 @@ def export(generator: Generator, info: ModelInfo, example: Picture, path: Path) 
             verbose=False,
         )
     assert program is not None
+    model = program.model_proto
     # The exporter notes each node's stack trace, which would give away the paths on the trainer's machine.
-    for node in program.model.graph.all_nodes():
-        node.metadata_props.clear()
-    program.model.graph.metadata_props.clear()
-    program.model.metadata_props[METADATA_KEY] = info.model_dump_json()
+    for part in (model.graph, *model.graph.node, *model.graph.value_info):
+        part.ClearField("metadata_props")
+    onnx.helper.set_model_props(model, {METADATA_KEY: info.model_dump_json()})
+    # It also folds a few small weights into others. Fine-tuning needs them all, by name.
+    present = {tensor.name for tensor in model.graph.initializer}
+    for name, weight in generator.state_dict().items():
+        if name not in present:
+            model.graph.initializer.append(onnx.numpy_helper.from_array(weight.numpy(), name))
 
     with replacing(path) as partial:
-        partial.write_bytes(program.model_proto.SerializeToString())
-        difference = np.abs(load(partial)(padded, native=True).astype(int) - expected).max()
+        partial.write_bytes(model.SerializeToString())
+        actual = load(partial).translate(padded, {}, native=True)
+        difference = np.abs(actual.astype(int) - expected).max() * 255 / (2**info.bits - 1)
         if difference > 1:
             raise SketchsmithError(
-                f"The ONNX export differs from torch by {difference}/255, so {path} was not written."
+                f"The ONNX export differs from torch by {difference:.0f}/255, so {path} was not written."
             )

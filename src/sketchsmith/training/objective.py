@@ -6,12 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sketchsmith.data.layout import Side
 from sketchsmith.recipes.schema import Losses
 from sketchsmith.training import losses
 from sketchsmith.training.networks.backbone import Backbone
 from sketchsmith.training.networks.discriminators import View
 from sketchsmith.training.networks.generator import as_planes
-from sketchsmith.training.sides import GENERATOR_OF, OTHER, Batch, Side
+from sketchsmith.training.sides import GENERATOR_OF, OTHER, Batch
 
 # Each pixel term is L1 between two named pictures of one side. CSGAN equations 5, 6, 10 and 11.
 L1_TERMS = {

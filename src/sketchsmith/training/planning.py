@@ -3,10 +3,11 @@
 from typing import Any, NamedTuple
 
 from sketchsmith import recipes
+from sketchsmith.data.layout import Layout
+from sketchsmith.data.survey import Survey, survey
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.recipes.schema import Recipe
-from sketchsmith.training.data.layout import Layout
-from sketchsmith.training.data.survey import Survey, survey
+from sketchsmith.training.fine_tuning import inherited_settings
 
 LARGEST_DEFAULT_SIZE = 256
 SMALLEST_DEFAULT_SIZE = 32
@@ -20,7 +21,8 @@ class Plan(NamedTuple):
 
 def plan(layout: Layout, settings: dict[str, Any], source: str) -> Plan:
     """`settings` are the user's alone, and `source` says where they came from."""
-    # Resolved once before the data is opened, so that a mistyped setting is refused at once.
+    # Resolved before the data is opened too, so that a mistyped setting is refused at once.
+    settings = recipes.merge(inherited_settings(recipes.resolve(settings, source=source).init), settings)
     found = survey(layout, recipes.resolve(settings, source=source).data.pairing)
     recipe = recipes.resolve(settings, paired=found.paired, source=source)
     if not found.paired and (terms := recipe.losses.needing_pairs):

@@ -1,7 +1,7 @@
 """What a run knows about itself apart from tensors. It is stored in the checkpoint."""
 
+from sketchsmith.data.layout import Side
 from sketchsmith.recipes.schema import Recipe
-from sketchsmith.training.sides import Side
 from sketchsmith.validation import Schema
 
 FORMAT_VERSION = 1

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader
 
+from sketchsmith.data.layout import Side
 from sketchsmith.files import write_atomically
 from sketchsmith.images import Picture, encode_image
 from sketchsmith.training.display import clock
 from sketchsmith.training.record import Record
 from sketchsmith.training.run_folder import as_toml
-from sketchsmith.training.sides import DIRECTION_TO, Side
+from sketchsmith.training.sides import DIRECTION_TO
 
 SCORE_TITLES = {
     "error": "Error, which picks the best model (lower is better)",

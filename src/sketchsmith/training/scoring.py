@@ -12,13 +12,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from sketchsmith import canvas
+from sketchsmith.data.layout import Side
+from sketchsmith.data.survey import spread
 from sketchsmith.evaluation.pixels import psnr
 from sketchsmith.images import Picture
 from sketchsmith.training import losses
 from sketchsmith.training.data.sampler import Sampler
-from sketchsmith.training.data.survey import spread
 from sketchsmith.training.networks.generator import Generator
-from sketchsmith.training.sides import OTHER, Crops, Side
+from sketchsmith.training.sides import OTHER, Crops
 from sketchsmith.training.trainer import Trainer
 
 SHOWN = 6

@@ -5,12 +5,14 @@ from pathlib import Path
 
 import torch
 
-from sketchsmith.model_file import Direction, ModelInfo, path_in_run
+from sketchsmith.data.layout import SIDES
+from sketchsmith.model_file import Direction, path_in_run
 from sketchsmith.training import checkpoint
 from sketchsmith.training.data.dataset import Dataset, load_dataset
 from sketchsmith.training.data.sampler import Sampler
 from sketchsmith.training.display import Display, clock, summarise
-from sketchsmith.training.export import export
+from sketchsmith.training.export import describe_model, export
+from sketchsmith.training.fine_tuning import start_from_models
 from sketchsmith.training.hardware import choose_device
 from sketchsmith.training.loop import Loop
 from sketchsmith.training.networks.backbone import load_backbone
@@ -19,7 +21,7 @@ from sketchsmith.training.record import Record
 from sketchsmith.training.report import write_report
 from sketchsmith.training.run_folder import RunFolder
 from sketchsmith.training.scoring import Scorer
-from sketchsmith.training.sides import DIRECTION_TO, OTHER, SIDES
+from sketchsmith.training.sides import DIRECTION_TO, OTHER
 from sketchsmith.training.start import start_from_colours
 from sketchsmith.training.trainer import Trainer
 
@@ -50,7 +52,8 @@ def conduct(plan: Plan, folder: RunFolder, device_name: str | None, display: Dis
             record = _open_record(plan, folder)
             dataset = load_dataset(plan.survey, recipe, display.say, display.quiet)
             widths = {side: sum(condition.width for condition in dataset.conditions[side]) for side in SIDES}
-            trainer = Trainer(recipe, widths, backbone, device)
+            bits = max(dataset.depth(side)["bits"] for side in SIDES)
+            trainer = Trainer(recipe, widths, backbone, device, bits)
             sampler = Sampler(
                 dataset, recipe, trainer.generators[trainer.sides[0]].multiple, device, trainer.layout
             )
@@ -104,6 +107,8 @@ def _begin(loop: Loop) -> None:
         loop.display.say(done if loop.finished else f"Resuming from {reached}.")
         return
     start_from_colours(loop.trainer, loop.sampler)
+    for line in start_from_models(loop.trainer):
+        loop.display.say(line)
     loop.save()
 
 
@@ -114,14 +119,15 @@ def _publish(loop: Loop, about: list[str]) -> Run:
     assert recipe.data.size is not None
     for side, generator in trainer.best.items():
         samples[side] = loop.scorer.assess(side, trainer.best).samples
-        info = ModelInfo(
+        info = describe_model(
+            generator,
+            recipe.networks,
             method=recipe.method,
             direction=DIRECTION_TO[side],
             size=recipe.data.size,
             fit=recipe.data.fit,
-            multiple=generator.multiple,
-            reach=generator.reach,
-            conditions=tuple(loop.sampler.dataset.conditions[side]),
+            conditions=loop.sampler.dataset.conditions[side],
+            **loop.sampler.dataset.depth(side),
         )
         models[info.direction] = path_in_run(folder.path, info.direction)
         export(generator, info, samples[side][0][0], models[info.direction])

@@ -1,14 +1,12 @@
-"""The two kinds of picture, and the paper's names for what goes with each."""
+"""The paper's names for what goes with each side, and a batch of both."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from torch import Tensor
 
+from sketchsmith.data.layout import Side
 from sketchsmith.model_file import Direction
 
-Side = Literal["a", "b"]
-
-SIDES: tuple[Side, Side] = ("a", "b")
 OTHER: dict[Side, Side] = {"a": "b", "b": "a"}
 GENERATOR_OF: dict[Side, str] = {"a": "g_ba", "b": "g_ab"}
 DIRECTION_TO: dict[Side, Direction] = {"a": "BtoA", "b": "AtoB"}

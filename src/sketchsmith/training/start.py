@@ -2,9 +2,10 @@
 
 import torch
 
+from sketchsmith.data.layout import SIDES
+from sketchsmith.data.survey import spread
 from sketchsmith.training.data.sampler import Sampler
-from sketchsmith.training.data.survey import spread
-from sketchsmith.training.sides import OTHER, SIDES
+from sketchsmith.training.sides import OTHER
 from sketchsmith.training.trainer import Trainer
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
+from sketchsmith.data.layout import Side
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.recipes.schema import Recipe
 from sketchsmith.training import optimizers
@@ -16,7 +17,7 @@ from sketchsmith.training.networks.backbone import Backbone
 from sketchsmith.training.networks.generator import Generator
 from sketchsmith.training.objective import Objective, terms_for
 from sketchsmith.training.pool import Pool
-from sketchsmith.training.sides import GENERATOR_OF, OTHER, TARGET_OF, Batch, Side
+from sketchsmith.training.sides import GENERATOR_OF, OTHER, TARGET_OF, Batch
 
 
 class Trainer:
@@ -26,10 +27,12 @@ class Trainer:
         condition_widths: Mapping[Side, int],
         backbone: Backbone | None,
         device: torch.device,
+        bits: int = 8,
     ) -> None:
         assert recipe.data.size is not None
         self.recipe, self.device = recipe, device
-        self.dtype = working_dtype(device, recipe.optimizer.bfloat16)
+        # bfloat16 holds about 8 bits, so it would lose the depth of deeper pictures.
+        self.dtype = working_dtype(device, recipe.optimizer.bfloat16 and bits <= 8)
         target = TARGET_OF[recipe.direction]
         self.sides = (target, OTHER[target]) if recipe.losses.both_directions else (target,)
         """The sides that are drawn, the main direction's first."""

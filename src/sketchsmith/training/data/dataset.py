@@ -9,20 +9,20 @@ from numpy.typing import NDArray
 
 from sketchsmith import canvas
 from sketchsmith.conditions import Condition, encode_settings
+from sketchsmith.data.layout import SIDES, Side
+from sketchsmith.data.likeness import edge_map
+from sketchsmith.data.survey import Source, Survey, shapes_differ
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import Picture, read_image, resize
+from sketchsmith.images import Samples, read_samples, resize
 from sketchsmith.pairing import name_some, take_half
 from sketchsmith.parallel import attempt_each
 from sketchsmith.recipes.schema import Recipe
-from sketchsmith.training.data.likeness import edge_map
 from sketchsmith.training.data.metadata import find_conditions, read_rows
-from sketchsmith.training.data.survey import Source, Survey
-from sketchsmith.training.sides import OTHER, SIDES, TARGET_OF, Side
+from sketchsmith.training.sides import OTHER, TARGET_OF
 
 CACHE_BYTES = 900 * 2**20
 MOST_HELD_OUT = 16
 DETAIL_CELLS = 16
-_SHAPE_TOLERANCE = 0.03
 
 
 @dataclass(eq=False)
@@ -30,12 +30,14 @@ class Example:
     source: Source
     width: int
     height: int
+    channels: int
+    bits: int
     detail: NDArray[np.float32]
     """Edge strength on a coarse grid."""
-    cached: Picture | None
+    cached: Samples | None
     conditions: list[float] = field(default_factory=list)
 
-    def picture(self) -> Picture:
+    def picture(self) -> Samples:
         return resize(self.source.read(), self.width, self.height) if self.cached is None else self.cached
 
 
@@ -48,6 +50,11 @@ class Dataset:
     held_out: dict[Side, list[Example]]
     conditions: dict[Side, list[Condition]]
     """What steers the generator that draws each side."""
+
+    def depth(self, side: Side) -> dict[str, int]:
+        """The channels and bits that hold every picture of a side."""
+        examples = self.training[side]
+        return {"channels": max(one.channels for one in examples), "bits": max(one.bits for one in examples)}
 
 
 def load_dataset(survey: Survey, recipe: Recipe, say: Callable[[str], None], quiet: bool) -> Dataset:
@@ -76,24 +83,30 @@ def _decode(
 
     def decode(group: dict[Side, Source]) -> dict[Side, Example]:
         nonlocal room
-        files = {path: read_image(path) for path in {source.path for source in group.values()}}
+        files = {path: read_samples(path) for path in {source.path for source in group.values()}}
         pictures = {side: take_half(files[source.path], source.half) for side, source in group.items()}
         shapes = [(picture.shape[1], picture.shape[0]) for picture in pictures.values()]
-        if abs(np.log(shapes[0][0] * shapes[-1][1] / (shapes[0][1] * shapes[-1][0]))) > _SHAPE_TOLERANCE:
+        if shapes_differ(shapes[0], shapes[-1]):
             names = " and ".join(
                 f"{s.path} ({w}x{h})" for s, (w, h) in zip(group.values(), shapes, strict=True)
             )
             raise SketchsmithError(f"{names} differ in shape, so they cannot be laid over each other.")
         width, height = canvas.working_size(*shapes[0], size, recipe.data.fit)
         with lock:
-            room -= 3 * width * height * len(group)
+            room -= sum(width * height * one.shape[2] * one.itemsize for one in pictures.values())
             fits = room >= 0
         scaled = {
             side: np.ascontiguousarray(resize(picture, width, height)) for side, picture in pictures.items()
         }
         return {
             side: Example(
-                group[side], width, height, edge_map(picture, DETAIL_CELLS), picture if fits else None
+                group[side],
+                width,
+                height,
+                picture.shape[2],
+                8 * picture.itemsize,
+                edge_map(picture, DETAIL_CELLS),
+                picture if fits else None,
             )
             for side, picture in scaled.items()
         }

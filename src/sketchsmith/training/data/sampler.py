@@ -8,10 +8,11 @@ import numpy as np
 import torch
 
 from sketchsmith import canvas
-from sketchsmith.images import Picture, resize
+from sketchsmith.data.layout import SIDES, Side
+from sketchsmith.images import Samples, resize
 from sketchsmith.recipes.schema import Recipe
 from sketchsmith.training.data.dataset import DETAIL_CELLS, Dataset, Example
-from sketchsmith.training.sides import SIDES, Batch, Crops, Side
+from sketchsmith.training.sides import Batch, Crops
 
 LARGEST_CROP = 320
 
@@ -47,7 +48,7 @@ class Sampler:
         first = step * self.settings.batch_size
         places = range(first, first + (1 if large else self.settings.batch_size))
         groups = [[self._example(side, place) for side in SIDES] for place in places]
-        cuts: dict[Side, list[tuple[Picture, list[float]]]] = {"a": [], "b": []}
+        cuts: dict[Side, list[tuple[Samples, list[float]]]] = {"a": [], "b": []}
         for pair in groups:
             shape = self._large_shape(pair) if large else (self.crop, self.crop)
             together = [pair] if self.dataset.paired else [[example] for example in pair]
@@ -83,7 +84,7 @@ class Sampler:
 
     def _cut(
         self, examples: Sequence[Example], shape: tuple[int, int], random: np.random.Generator
-    ) -> list[tuple[Picture, list[float]]]:
+    ) -> list[tuple[Samples, list[float]]]:
         """The same random crop of each example, with its window."""
         padded = [canvas.pad(example.picture(), self._pad_multiple, least=self.crop) for example in examples]
         full = np.array(padded[0].shape[1::-1])
@@ -115,8 +116,8 @@ class Sampler:
         # Choosing the centre, not the corner, shows the picture's borders as often as its middle.
         return np.clip(np.rint(centre * full - extent / 2), 0, full - extent).astype(int)
 
-    def _stack(self, cuts: Sequence[tuple[Picture, list[float]]], examples: Sequence[Example]) -> Crops:
-        image = torch.from_numpy(canvas.to_planes(np.stack([crop for crop, _ in cuts])))
+    def _stack(self, cuts: Sequence[tuple[Samples, list[float]]], examples: Sequence[Example]) -> Crops:
+        image = torch.from_numpy(np.concatenate([canvas.to_planes(crop[None]) for crop, _ in cuts]))
         windows = torch.tensor([window for _, window in cuts], dtype=torch.float32, device=self.device)
         conditions = [example.conditions for example in examples]
         return Crops(

@@ -11,8 +11,9 @@ class Generator(nn.Module):
 
     multiple: int
     """Height and width must be multiples of this."""
-    reach: int | None = None
-    """How many pixels away the input can change the output. None if any distance."""
+    reach: int
+    """How many pixels away the input can change the output, norms apart."""
+    normalises: bool = False
     uses_window: bool = False
 
     def forward(

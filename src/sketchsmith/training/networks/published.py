@@ -26,6 +26,7 @@ NORMS: dict[str, Callable[[int], nn.Module]] = {
     "instance": nn.InstanceNorm2d,
     "affine-instance": partial(nn.InstanceNorm2d, affine=True),
     "batch": BatchNorm,
+    "none": nn.Identity,
 }
 
 
@@ -55,6 +56,7 @@ class ResnetGenerator(Generator):
 
     def __init__(self, width: int = 64, blocks: int = 9, norm: str = "instance", conditions: int = 0) -> None:
         super().__init__()
+        self.reach, self.normalises = 16 + 8 * blocks, norm != "none"
         bias = norm != "batch"
         reflected = partial(nn.Conv2d, padding_mode="reflect", bias=bias)
 
@@ -85,7 +87,7 @@ class UnetGenerator(Generator):
         self, width: int = 64, depth: int = 8, kernel: int = 4, norm: str = "batch", conditions: int = 0
     ) -> None:
         super().__init__()
-        self.multiple = 2**depth
+        self.multiple, self.reach, self.normalises = 2**depth, (kernel - 2) * 2**depth, norm != "none"
         widths = [width * min(8, 2**level) for level in range(depth)]
         padding, bias = (kernel - 1) // 2, norm != "batch"
 

@@ -1,15 +1,18 @@
-"""Finding the training pictures in a folder. Folders named `val` and `test` are never read."""
+"""Finding the pictures of a data set in its folder."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.files import PathLike
+from sketchsmith.files import PathLike, as_paths
 from sketchsmith.images import is_clutter, list_images
 
-_TWO_FOLDERS = ("train{}", "train/{}", "train_{}", "{}/train", "{}")
+Side = Literal["a", "b"]
+SIDES: tuple[Side, Side] = ("a", "b")
+
+_TWO_FOLDERS = ("{split}{side}", "{split}/{side}", "{split}_{side}", "{side}/{split}")
 _FORMS = "trainA/ and trainB/, train/A/ and train/B/, train_A/ and train_B/, or side-by-side pairs in train/"
 
 
@@ -26,8 +29,8 @@ class Layout:
 
 
 def find_layout(data: PathLike | Sequence[PathLike]) -> Layout:
-    """`data` is a data set's folder, or the folders of A and B."""
-    folders = [Path(data)] if isinstance(data, str | os.PathLike) else [Path(folder) for folder in data]
+    """The training pictures. `data` is a data set's folder, or the folders of A and B."""
+    folders = as_paths(data)
     for folder in folders:
         if not folder.is_dir():
             raise SketchsmithError(f"There is no folder {folder}.")
@@ -36,21 +39,29 @@ def find_layout(data: PathLike | Sequence[PathLike]) -> Layout:
     if len(folders) != 1:
         raise SketchsmithError("Name one data folder, or two different folders: A and then B.")
     (root,) = folders
-    for pattern in _TWO_FOLDERS:
-        a, b = (_descend(root, pattern.format(side)) for side in "AB")
-        if a and b:
-            return Layout(a, b)
-        if (found := a or b) and pattern != "{}":
-            raise SketchsmithError(
-                f"{root} has {found.relative_to(root)}, but no {pattern.format('B' if a else 'A')}."
-            )
-    if train := _descend(root, "train"):
-        return Layout(train, train)
+    if found := find_split(root, "train"):
+        return found
+    if (a := _descend(root, "A")) and (b := _descend(root, "B")):
+        return Layout(a, b)
     if not _subfolders(root) and list_images(root):
         return Layout(root, root)
     raise SketchsmithError(
         f"No training pictures found in {root}. It should hold {_FORMS}. Or name two folders."
     )
+
+
+def find_split(root: Path, split: str, *, partial: bool = False) -> Layout | None:
+    """The part named `split`, such as train or val, if it is there. A `partial` one may lack a side."""
+    for pattern in _TWO_FOLDERS:
+        names = [pattern.format(split=split, side=side) for side in "AB"]
+        a, b = (_descend(root, name) for name in names)
+        if (a and b) or (partial and (a or b)):
+            return Layout(a or root / names[0], b or root / names[1])
+        if a or b:
+            present, absent = names if a else reversed(names)
+            raise SketchsmithError(f"{root} has {present}, but no {absent}.")
+    folder = _descend(root, split)
+    return Layout(folder, folder) if folder else None
 
 
 def _subfolders(folder: Path) -> list[Path]:

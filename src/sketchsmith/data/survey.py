@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from sketchsmith.data.layout import SIDES, Layout, Side
+from sketchsmith.data.likeness import MATCHING_ABOVE, edge_map, match_score
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import Picture, list_images, read_image
+from sketchsmith.images import Samples, list_images, read_samples
 from sketchsmith.pairing import Half, match_by_stem, name_some, take_half
 from sketchsmith.parallel import attempt_each
 from sketchsmith.recipes.schema import Pairing
-from sketchsmith.training.data.layout import Layout
-from sketchsmith.training.data.likeness import MATCHING_ABOVE, edge_map, match_score
-from sketchsmith.training.sides import SIDES, Side
 
 Item = TypeVar("Item")
 
@@ -27,8 +26,8 @@ class Source(NamedTuple):
     path: Path
     half: Half | None = None
 
-    def read(self) -> Picture:
-        return take_half(read_image(self.path), self.half)
+    def read(self) -> Samples:
+        return take_half(read_samples(self.path), self.half)
 
 
 @dataclass(frozen=True)
@@ -57,16 +56,24 @@ def spread(items: Sequence[Item], most: int) -> Sequence[Item]:
     return items[:: max(1, math.ceil(len(items) / most))]
 
 
-def survey(layout: Layout, pairing: Pairing) -> Survey:
-    files_a, files_b = list_images(layout.a), list_images(layout.b)
-    for folder, files in ((layout.a, files_a), (layout.b, files_b)):
-        if not files:
-            raise SketchsmithError(f"There are no pictures in {folder}.")
+def shapes_differ(first: tuple[int, int], second: tuple[int, int]) -> bool:
+    """Whether two (width, height) are too unlike for the pictures to be laid over each other."""
+    return abs(math.log(first[0] * second[1] / (first[1] * second[0]))) > 0.03
+
+
+def list_sources(layout: Layout) -> dict[Side, list[Source]]:
     halves: tuple[Half | None, ...] = ("left", "right") if layout.side_by_side else (None, None)
-    everything: dict[Side, list[Source]] = {
-        "a": [Source(file, halves[0]) for file in files_a],
-        "b": [Source(file, halves[1]) for file in files_b],
+    return {
+        side: [Source(file, half) for file in list_images(folder)]
+        for side, folder, half in zip(SIDES, (layout.a, layout.b), halves, strict=True)
     }
+
+
+def survey(layout: Layout, pairing: Pairing) -> Survey:
+    everything = list_sources(layout)
+    files_a, files_b = ([source.path for source in everything[side]] for side in SIDES)
+    if not files_a or not files_b:
+        raise SketchsmithError(f"There are no pictures in {layout.b if files_a else layout.a}.")
 
     def unpaired(reason: str) -> Survey:
         sample = [(source,) for side in SIDES for source in spread(everything[side], 8)]

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from sketchsmith.images import Picture, resize
+from sketchsmith.images import Samples, as_picture, resize
 
 # True pairs score near 1 and unrelated pictures near 0.5.
 MATCHING_ABOVE = 0.72
 _FEWEST_TO_JUDGE = 8
 
 
-def edge_map(picture: Picture, cells: int = 32) -> NDArray[np.float32]:
+def edge_map(picture: Samples, cells: int = 32) -> NDArray[np.float32]:
     """How much detail lies in each of cells x cells parts. Pairs share this even when no colour agrees."""
-    small = resize(picture, 2 * cells, 2 * cells).astype(np.float32)
+    small = as_picture(resize(picture, 2 * cells, 2 * cells)).astype(np.float32)
     down, across = np.gradient(small, axis=(0, 1))
     return np.hypot(down, across).reshape(cells, 2, cells, 2, 3).mean((1, 3, 4))
 

@@ -1,0 +1,163 @@
+"""Checking a data set before training on it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sketchsmith.data.layout import SIDES, Layout, Side, find_layout, find_split
+from sketchsmith.data.survey import Source, Survey, list_sources, shapes_differ, spread, survey
+from sketchsmith.errors import SketchsmithError
+from sketchsmith.files import PathLike, as_paths
+from sketchsmith.images import Picture, as_picture, grid, resize, write_image
+from sketchsmith.parallel import attempt_each
+
+_THUMBNAIL = 32
+# A copy that was scaled or saved again differs by a few levels. Two takes of one scene differ by dozens.
+_COPY_LEVELS = 6
+_SHEET_COLUMNS, _SHEET_CELL = 10, 128
+
+
+class Seen(NamedTuple):
+    width: int
+    height: int
+    form: str
+    thumbnail: Picture
+
+
+@dataclass
+class DataReport:
+    layout: str
+    paired: bool
+    pairing: str
+    """Why it is taken as paired, or not."""
+    counts: dict[str, int] = field(default_factory=dict)
+    """By part, such as trainA."""
+    sizes: dict[str, dict[str, int]] = field(default_factory=dict)
+    """How many pictures of each size and form each part has."""
+    unreadable: list[str] = field(default_factory=list)
+    unmatched: list[str] = field(default_factory=list)
+    misshapen: list[str] = field(default_factory=list)
+    leaks: dict[str, str] = field(default_factory=dict)
+    """Each validation or test file that is a copy of a training file, with that file."""
+
+    @property
+    def sound(self) -> bool:
+        return not (self.unreadable or self.unmatched or self.misshapen or self.leaks)
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"sound": self.sound}
+
+    def as_text(self) -> str:
+        lines = [
+            f"Layout: {self.layout}",
+            f"Pairing: {'paired' if self.paired else 'unpaired:'} {self.pairing}.",
+        ]
+        for part, sizes in self.sizes.items():
+            common = [f"{count} at {size}" for size, count in Counter(sizes).most_common(3)]
+            lines.append(f"{part}: {self.counts[part]} ({', '.join(common)}{', ...' * (len(sizes) > 3)})")
+        problems = {
+            "Unreadable": self.unreadable,
+            "No partner of the same name": self.unmatched,
+            "Partners that differ in shape": self.misshapen,
+            "Copies of training pictures": [f"{copy} = {original}" for copy, original in self.leaks.items()],
+        }
+        for title, items in problems.items():
+            lines += [f"{title}: {len(items)}", *(f"  {item}" for item in items)] if items else []
+        return "\n".join(lines + ["No problems found."] * self.sound)
+
+
+def check_data(
+    data: PathLike | Sequence[PathLike], *, sheet: PathLike | None = None, quiet: bool = False
+) -> DataReport:
+    """Read every picture of a data set, as `train` would find it. `sheet` is a contact sheet to write."""
+    layouts = {"train": find_layout(data)}
+    found = survey(layouts["train"], "auto")
+    report = DataReport(_describe(layouts["train"]), found.paired, found.reason)
+    report.unmatched = [str(file) for file in found.unmatched]
+    for split in ("val", "test") if len(folders := as_paths(data)) == 1 else ():
+        if layout := find_split(folders[0], split, partial=True):
+            layouts[split] = layout
+
+    seen: dict[str, dict[Side, dict[Source, Seen]]] = {}
+    for split, layout in layouts.items():
+        seen[split] = {side: _read(sources, report, quiet) for side, sources in list_sources(layout).items()}
+        for side, pictures in seen[split].items():
+            if pictures:
+                part = f"{split}{side.upper()}"
+                report.counts[part] = len(pictures)
+                report.sizes[part] = dict(
+                    Counter(f"{s.width}x{s.height} {s.form}" for s in pictures.values())
+                )
+            if split != "train":
+                report.leaks |= _copies(pictures, seen["train"][side])
+    for a, b in zip(*found.sources.values(), strict=True) if found.paired else ():
+        both = [seen["train"][side].get(source) for side, source in zip(SIDES, (a, b), strict=True)]
+        if both[0] and both[1] and shapes_differ(both[0][:2], both[1][:2]):
+            report.misshapen.append(f"{a.path} and {b.path}")
+    if sheet is not None:
+        _write_sheet(Path(sheet), found, seen)
+    return report
+
+
+def _describe(layout: Layout) -> str:
+    return f"side-by-side pairs in {layout.a}" if layout.side_by_side else f"A in {layout.a}, B in {layout.b}"
+
+
+def _read(sources: Sequence[Source], report: DataReport, quiet: bool) -> dict[Source, Seen]:
+    def look(source: Source) -> Seen:
+        samples = source.read()
+        form = f"{8 * samples.itemsize}-bit {'grey' if samples.shape[2] == 1 else 'colour'}"
+        return Seen(
+            samples.shape[1], samples.shape[0], form, as_picture(resize(samples, _THUMBNAIL, _THUMBNAIL))
+        )
+
+    seen = {}
+    for source, outcome in zip(sources, attempt_each(look, sources, "Reading pictures", quiet), strict=True):
+        if isinstance(outcome, Seen):
+            seen[source] = outcome
+        elif str(outcome) not in report.unreadable:
+            report.unreadable.append(str(outcome))
+    return seen
+
+
+def _copies(tested: dict[Source, Seen], trained: dict[Source, Seen]) -> dict[str, str]:
+    originals = list(trained)
+    thumbnails = np.array([seen.thumbnail.ravel() for seen in trained.values()], np.int16)
+    thumbnails = thumbnails.reshape(len(trained), 3 * _THUMBNAIL**2)
+    # A few of the pixels rule out nearly every candidate, which keeps large sets quick.
+    probes = np.ascontiguousarray(thumbnails[:, ::37])
+    copies = {}
+    for source, seen in tested.items():
+        pixels = seen.thumbnail.ravel()
+        for index in np.flatnonzero(np.abs(probes - pixels[::37]).max(1) <= _COPY_LEVELS):
+            if np.abs(thumbnails[index] - pixels).max() <= _COPY_LEVELS:
+                copies[str(source.path)] = str(originals[index].path)
+                break
+    return copies
+
+
+def _write_sheet(path: Path, found: Survey, seen: dict[str, dict[Side, dict[Source, Seen]]]) -> None:
+    """Rows of A above rows of B, so that partners stand one above the other."""
+    everything = (source for split in seen.values() for pictures in split.values() for source in pictures)
+    if path.exists() and any(path.samefile(source.path) for source in everything):
+        raise SketchsmithError(
+            f"{path} is one of the data set's pictures. Choose another name for the sheet."
+        )
+
+    def cell(side: Side, source: Source) -> Picture:
+        if (known := seen["train"][side].get(source)) is None:
+            return np.full((_SHEET_CELL, _SHEET_CELL, 3), 128, np.uint8)
+        scale = _SHEET_CELL / max(known.width, known.height)
+        return as_picture(resize(source.read(), *(max(1, round(scale * length)) for length in known[:2])))
+
+    cells = [[cell(side, one) for one in spread(found.sources[side], 3 * _SHEET_COLUMNS)] for side in SIDES]
+    rows = (
+        side[start : start + _SHEET_COLUMNS]
+        for start in range(0, 3 * _SHEET_COLUMNS, _SHEET_COLUMNS)
+        for side in cells
+    )
+    write_image(path, grid([row for row in rows if row]))

@@ -1,0 +1,34 @@
+"""Reading and writing pictures: the only place that does."""
+
+from sketchsmith.images.arrays import Picture, Samples, as_picture, grid, resize
+from sketchsmith.images.formats import FORMATS, is_clutter, list_images
+from sketchsmith.images.reading import (
+    MAX_PIXELS,
+    PictureSource,
+    is_animated,
+    read_frames,
+    read_image,
+    read_samples,
+)
+from sketchsmith.images.writing import Palette, encode_image, write_animation, write_image
+
+__all__ = [
+    "FORMATS",
+    "MAX_PIXELS",
+    "Palette",
+    "Picture",
+    "PictureSource",
+    "Samples",
+    "as_picture",
+    "encode_image",
+    "grid",
+    "is_animated",
+    "is_clutter",
+    "list_images",
+    "read_frames",
+    "read_image",
+    "read_samples",
+    "resize",
+    "write_animation",
+    "write_image",
+]

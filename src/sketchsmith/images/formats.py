@@ -1,0 +1,44 @@
+"""Which files are pictures."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+FORMATS = {
+    ".png": "PNG",
+    ".jpg": "JPEG",
+    ".jpeg": "JPEG",
+    ".jfif": "JPEG",
+    ".webp": "WEBP",
+    ".tif": "TIFF",
+    ".tiff": "TIFF",
+    ".bmp": "BMP",
+    ".gif": "GIF",
+    ".ppm": "PPM",
+    ".pgm": "PPM",
+    ".avif": "AVIF",
+}
+"""The kinds that are both read and written, with Pillow's name for each."""
+
+PHONE_SUFFIXES = (".heic", ".heif")
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is one that systems and notebooks leave lying about."""
+    return name.startswith(".") or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+def list_images(folder: Path, also: Iterable[str] = ()) -> list[Path]:
+    """Every picture file under `folder`, sub-folders included, sorted. `also` adds other suffixes."""
+    suffixes = (*FORMATS, *PHONE_SUFFIXES, *also)
+    found, visited = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in visited:  # A link back up would list everything again.
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not is_clutter(name))
+        found += [
+            Path(parent, name) for name in names if not is_clutter(name) and name.lower().endswith(suffixes)
+        ]
+    return sorted(found)

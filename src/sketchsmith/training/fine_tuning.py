@@ -1,0 +1,80 @@
+"""Starting a run from the weights of an earlier run or of model files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from sketchsmith.errors import SketchsmithError
+from sketchsmith.model_file import find_model
+from sketchsmith.training import checkpoint
+from sketchsmith.training.run_folder import RunFolder
+from sketchsmith.training.sides import DIRECTION_TO
+from sketchsmith.training.trainer import Trainer
+from sketchsmith.translator import load
+
+
+def inherited_settings(init: Sequence[str]) -> dict[str, Any]:
+    """What a run takes over from the model that it starts from, unless the user says otherwise."""
+    if not init:
+        return {}
+    if len(init) > 2 or (len(init) == 2 and any(Path(path).is_dir() for path in init)):
+        raise SketchsmithError("--init takes one run folder, or one model file for each direction.")
+    info = load(init[0]).info
+    return {
+        "preset": "fast" if info.networks.get("generator") == "lean" else "paper",
+        "direction": info.direction if Path(init[0]).is_dir() else None,
+        "networks": info.networks,
+        "data": {"size": info.size, "fit": info.fit},
+    }
+
+
+def start_from_models(trainer: Trainer) -> list[str]:
+    """Load the recipe's `init`: the first file is for the main direction. Returns what to tell the user."""
+    init = [Path(path) for path in trainer.recipe.init]
+    if not init:
+        return []
+    files = dict(zip(trainer.sides, init, strict=False))
+    if init[0].is_dir():
+        files = {
+            side: find_model(init[0], reverse=False).with_stem(DIRECTION_TO[side]) for side in trainer.sides
+        }
+        files = {side: file for side, file in files.items() if file.is_file() or side == trainer.sides[0]}
+        _load_discriminators(RunFolder(init[0]).checkpoint, trainer)
+    for side, file in files.items():
+        load(file)  # Refuses a missing, damaged or foreign file in plain words.
+        stored = {
+            one.name: torch.tensor(onnx.numpy_helper.to_array(one))
+            for one in onnx.load(file).graph.initializer
+        }
+        if not _fits(trainer.generators[side], stored):
+            raise SketchsmithError(
+                f"{file} does not fit this run's generator. Its network settings, its conditions and, "
+                "for a U-Net, its size must be the same."
+            )
+        for group in filter(None, (trainer.generators, trainer.averages)):
+            group[side].load_state_dict(stored, strict=False)
+    return [
+        f"{DIRECTION_TO[side]} starts {f'from {files[side]}' if side in files else 'afresh'}."
+        for side in trainer.sides
+    ]
+
+
+def _fits(network: nn.Module, stored: dict[str, Tensor]) -> bool:
+    wanted = network.state_dict()
+    unused = [name for name in stored if name.endswith((".weight", ".bias")) and name not in wanted]
+    return not unused and all(
+        name in stored and stored[name].shape == one.shape for name, one in wanted.items()
+    )
+
+
+def _load_discriminators(path: Path, trainer: Trainer) -> None:
+    """They are optional: the run's models may have been copied without its checkpoint."""
+    if path.is_file():
+        checkpoint.read_record(path)
+        for name, judge in trainer.discriminators.items():
+            if _fits(judge, stored := checkpoint.read_tensors(path, f"networks.{name}.")):
+                judge.load_state_dict(stored)
