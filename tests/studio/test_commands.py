@@ -13,7 +13,7 @@ from studio.serving import PATIENCE
 from sketchsmith.rings import Ring
 
 # A base install has none of these.
-WITHOUT_EXTRAS = "import sys; sys.modules.update(dict.fromkeys(['torch', 'onnx', 'mitsuba', 'transformers']))"
+WITHOUT_EXTRAS = "import sys; sys.modules.update(dict.fromkeys(['torch', 'mitsuba', 'transformers']))"
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from studio.serving import MARKUP, client_of, reason
 from studio.tiny_models import write_model
 
 import sketchsmith
-from sketchsmith.images import encode_image, read_image
+from sketchsmith.images import encode_image, read_image, read_samples
 from sketchsmith.studio.model_app import model_app
 
 NOISE = np.random.default_rng(0).integers(0, 256, (37, 90, 3), np.uint8)
@@ -62,6 +62,12 @@ def test_uploads_are_read_as_a_viewer_shows_them(served):
     exif = Image.Exif()
     exif[0x0112] = 6
     assert np.array_equal(seen(file_of(Image.fromarray(NOISE), exif=exif)), np.rot90(NOISE, -1))
+
+
+def test_sixteen_bits_keep_their_depth(tmp_path):
+    levels = np.arange(30_000, 30_064, dtype=np.uint16).reshape(8, 8, 1)
+    with client_of(model_app(write_model(tmp_path / "deep.onnx", 1, channels=1, bits=16))) as client:
+        assert np.array_equal(read_samples(post(client, encode_image(levels), native=True).content), levels)
 
 
 def test_every_real_image_form_is_translated_or_refused(served, real_data):

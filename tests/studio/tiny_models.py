@@ -7,7 +7,7 @@ from onnx import TensorProto, helper, numpy_helper
 from sketchsmith.model_file import METADATA_KEY, SETTINGS_NAME, ModelInfo
 
 
-def write_model(path, gain, *, direction="AtoB", conditions=(), tints=(), size=64):
+def write_model(path, gain, *, direction="AtoB", conditions=(), tints=(), **depth):
     """Pixels, from -1 to 1, are multiplied by `gain`. Each number of a condition adds a row of `tints`."""
     inputs = [helper.make_tensor_value_info("image", TensorProto.FLOAT, [1, 3, "height", "width"])]
     constants = {"gain": np.float32(gain)}
@@ -25,7 +25,14 @@ def write_model(path, gain, *, direction="AtoB", conditions=(), tints=(), size=6
     graph = helper.make_graph(nodes, "tiny", inputs, [output], weights)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
     info = ModelInfo(
-        method="csgan", direction=direction, size=size, fit="area", multiple=4, reach=0, conditions=conditions
+        method="csgan",
+        direction=direction,
+        size=64,
+        fit="area",
+        multiple=4,
+        reach=0,
+        conditions=conditions,
+        **depth,
     )
     helper.set_model_props(model, {METADATA_KEY: info.model_dump_json()})
     onnx.save(model, path)

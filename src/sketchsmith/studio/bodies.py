@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from fastapi import HTTPException, Request, Response
 
-from sketchsmith.images import Picture, encode_image
+from sketchsmith.images import Samples, encode_image
 
 PictureFormat = Literal["png", "jpeg", "webp"]
 
@@ -33,7 +33,7 @@ async def read_body(request: Request, max_bytes: int) -> bytes:
     return bytes(body)
 
 
-def picture_response(picture: Picture, kind: PictureFormat = "png") -> Response:
+def picture_response(picture: Samples, kind: PictureFormat = "png") -> Response:
     return Response(encode_image(picture, f".{kind}"), media_type=f"image/{kind}")
 
 

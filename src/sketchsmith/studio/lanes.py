@@ -13,7 +13,9 @@ from sketchsmith.parallel import core_count
 
 Result = TypeVar("Result")
 
-PICTURE_THREADS = min(core_count(), 4)
+PICTURES_AT_ONCE = 2
+# ONNX Runtime's threads spin while they wait for each other, so more of them than cores is slower.
+CORES_A_PICTURE = max(1, core_count() // PICTURES_AT_ONCE)
 
 
 class Lane:

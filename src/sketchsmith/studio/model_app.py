@@ -6,6 +6,7 @@ from fastapi import FastAPI
 
 from sketchsmith.files import PathLike
 from sketchsmith.model_file import opposite, path_in_run
+from sketchsmith.studio.lanes import CORES_A_PICTURE
 from sketchsmith.studio.translate_routes import Direction, translate_routes
 from sketchsmith.studio.web_app import web_app
 from sketchsmith.translator import Translator, load
@@ -13,12 +14,12 @@ from sketchsmith.translator import Translator, load
 
 def model_app(model: PathLike) -> FastAPI:
     path = Path(model)
-    forward = load(path)
+    forward = load(path, threads=CORES_A_PICTURE)
     reversible = path_in_run(path, opposite(forward.info.direction)).is_file()
     # A file's name need not be valid Unicode, and a page must be.
     title = path.resolve().name.encode(errors="replace").decode()
     app = web_app("model", title, "Send a picture, and get it back translated.")
-    backward = _direction(load(path, reverse=True)) if reversible else None
+    backward = _direction(load(path, reverse=True, threads=CORES_A_PICTURE)) if reversible else None
     app.include_router(translate_routes(_direction(forward), backward))
     return app
 

@@ -15,8 +15,9 @@ from sketchsmith.rings.sketches import Style
 from sketchsmith.studio import textures
 from sketchsmith.studio.bodies import PictureFormat, gives, picture_response
 from sketchsmith.studio.design_body import TAKES_DESIGN, Design
-from sketchsmith.studio.lanes import PICTURE_THREADS, Lane
+from sketchsmith.studio.lanes import PICTURES_AT_ONCE, Lane
 from sketchsmith.studio.progress_stream import MEDIA_TYPE, progress_stream
+from sketchsmith.translator import Translator
 from sketchsmith.validation import Schema
 
 MAX_SIDE = 1024
@@ -52,9 +53,9 @@ class Drawing(Framing):
     style: Style = "depth"
 
 
-def picture_routes(shop: rings.Shop) -> APIRouter:
+def picture_routes(shop: rings.Shop, model: Translator) -> APIRouter:
     router = APIRouter(prefix="/api/ring")
-    live = Lane("pictures", threads=PICTURE_THREADS, places=64)
+    live = Lane("pictures", threads=PICTURES_AT_ONCE, places=64)
     tracing = Lane("traced pictures", threads=1, places=4)
 
     async def answer(draw: Callable[[], Picture], kind: PictureFormat = "png") -> Response:
@@ -64,7 +65,7 @@ def picture_routes(shop: rings.Shop) -> APIRouter:
     async def render(ring: Design, shot: Annotated[Shot, Query()]) -> Response:
         """The neural network's preview."""
         draw = partial(rings.render, ring, light=shot.light, view=shot.view(), pixels=shot.pixels, shop=shop)
-        return await answer(draw, shot.format)
+        return await answer(partial(draw, model=model), shot.format)
 
     @router.post("/sketch", openapi_extra=TAKES_DESIGN, **_GIVES_PICTURE)
     async def sketch(ring: Design, drawing: Annotated[Drawing, Query()]) -> Response:

@@ -9,12 +9,12 @@ from pydantic import BaseModel, Field
 
 from sketchsmith.conditions import Condition, Value, encode_settings
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import Picture, read_image, resize
+from sketchsmith.images import Samples, read_samples, resize
 from sketchsmith.studio.bodies import PictureFormat, gives, picture_response, read_body, takes
-from sketchsmith.studio.lanes import PICTURE_THREADS, Lane
+from sketchsmith.studio.lanes import PICTURES_AT_ONCE, Lane
 
 _OPTIONS = ("reverse", "native", "format")
-_TAKES_PICTURE = takes("A picture file: PNG, JPEG, WebP, AVIF, TIFF, BMP, GIF or PPM.", "image/*")
+_TAKES_PICTURE = takes("A picture file: PNG, JPEG, WebP, AVIF, HEIC, TIFF, BMP, GIF or PPM.", "image/*")
 
 
 class Limits(BaseModel):
@@ -33,7 +33,7 @@ class Direction:
 
     name: str
     conditions: tuple[Condition, ...]
-    translate: Callable[[Picture, Mapping[str, Value], bool], Picture]
+    translate: Callable[[Samples, Mapping[str, Value], bool], Samples]
 
     def parameters(self) -> dict[str, Condition]:
         """The conditions by their names in a query, which a data set's own names must not take over."""
@@ -53,11 +53,11 @@ class ModelSummary(BaseModel):
 
 def translate_routes(forward: Direction, backward: Direction | None = None) -> APIRouter:
     router = APIRouter(prefix="/api")
-    lane = Lane("uploads", threads=PICTURE_THREADS, places=32)
+    lane = Lane("uploads", threads=PICTURES_AT_ONCE, places=32)
     directions = [forward, backward] if backward else [forward]
     conditions = {name: each for direction in directions for name, each in direction.parameters().items()}
 
-    async def with_upload(request: Request, max_pixels: int, job: Callable[[Picture], Response]) -> Response:
+    async def with_upload(request: Request, max_pixels: int, job: Callable[[Samples], Response]) -> Response:
         with lane.place_held():
             body = await read_body(request, LIMITS.upload_bytes)
         return await lane.run(lambda: job(_read_upload(body, max_pixels)))
@@ -94,7 +94,7 @@ def translate_routes(forward: Direction, backward: Direction | None = None) -> A
     async def thumbnail(request: Request, side: Annotated[int, Query(ge=1, le=1024)] = 640) -> Response:
         """The picture in the body as the model is shown it, scaled so that its longer side is `side`."""
 
-        def scaled(picture: Picture) -> Response:
+        def scaled(picture: Samples) -> Response:
             height, width = (
                 max(1, round(each * side / max(picture.shape[:2]))) for each in picture.shape[:2]
             )
@@ -114,8 +114,8 @@ def translate_routes(forward: Direction, backward: Direction | None = None) -> A
     return router
 
 
-def _read_upload(body: bytes, max_pixels: int) -> Picture:
-    picture = read_image(body, max_pixels=max_pixels)
+def _read_upload(body: bytes, max_pixels: int) -> Samples:
+    picture = read_samples(body, max_pixels=max_pixels)
     if max(picture.shape) > LIMITS.side:
         raise SketchsmithError(f"The image is over the limit of {LIMITS.side:,} pixels a side.")
     return picture
