@@ -98,12 +98,20 @@ def _local_detail(values: np.ndarray, mask: np.ndarray, sigma: float) -> np.ndar
 
 
 def white_spots(scene: Scene, picture: Picture) -> tuple[float, Place]:
-    """Near-white blobs of 9 pixels or more, 8 levels brighter than all the truth within 6 pixels."""
+    """Near-white blobs of 9 pixels or more, 8 levels brighter than all the truth within 6 pixels.
+
+    A streak on the wire is a highlight that has moved, not a spot, so on the wire only round blobs count.
+    """
     grey = luminance(picture)
     spots = (grey >= 248) & (grey - ndimage.maximum_filter(luminance(scene.traced), 13) >= 8)
     labels, _ = ndimage.label(spots)
     areas = np.bincount(labels.ravel())
     areas[0] = 0
+    for label in np.flatnonzero(areas >= 9):
+        blob = labels == label
+        narrow, long = np.linalg.eigvalsh(np.cov(np.nonzero(blob)))
+        if scene.ring[blob].mean() > 0.5 and long > 2**2 * narrow:
+            areas[label] = 0
     return float((areas >= 9).sum()), peak(areas[labels])
 
 

@@ -83,7 +83,7 @@ def traced_turntable(shot: Shot, stem: Path, pixels: int) -> list[Picture]:
 
 def score(entrant: Entrant, scenes: list[artefacts.Scene], lpips: Lpips) -> tuple[dict, dict]:
     """The mean of each measure, and for each artefact its worst place: (badness, scene, row, column)."""
-    values, worst = defaultdict(list), defaultdict(lambda: (0.0, 0, 200, 200))
+    values, worst = defaultdict(list), defaultdict(lambda: (-np.inf,))
     for number, scene in enumerate(scenes):
         picture = entrant.render(scene.shot, len(scene.traced))
         error = picture[scene.box].astype(float) - scene.traced[scene.box]
