@@ -6,7 +6,7 @@ import { showPicture } from "./files.js";
 import { whenSettled } from "./latest.js";
 
 const COUNT = 6;
-const PAUSE_MS = 200;
+const PAUSE_MS = 500; // Six renders would hold up the preview of the next adjustment.
 const THUMBNAIL = { pixels: 256, format: "jpeg" };
 
 export function mountIdeas(designer) {
@@ -25,6 +25,7 @@ export function mountIdeas(designer) {
       const ring = await designJson("vary", design, { seed: seed + index, amount }).catch(() =>
         designJson("open", design),
       );
+      if (isStale()) return;
       const picture = await designFile("render", ring.design, THUMBNAIL);
       if (isStale()) return;
       cell.ring = ring;
@@ -44,7 +45,7 @@ export function mountIdeas(designer) {
       cell.button.ariaPressed = cell.ring === ring;
       cell.button.disabled ||= ideas !== shownIdeas; // It would bring back the old size or metal.
     }
-    if (ideas !== shownIdeas) fill();
+    if (ideas !== shownIdeas) fill({ now: ideas.seed !== shownIdeas?.seed });
     shownIdeas = ideas;
   }
 

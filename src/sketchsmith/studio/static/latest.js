@@ -22,15 +22,18 @@ export function latest(task) {
   };
 }
 
-/** Like `latest`, for work that is worth doing only once the visitor pauses. */
+/** Like `latest`, for work that is worth doing only once the visitor pauses, unless it is wanted `now`. */
 export function whenSettled(pauseMs, task) {
   let timer = null;
   const run = latest((isStale) => task(() => timer !== null || isStale()));
-  return () => {
+  return ({ now = false } = {}) => {
     clearTimeout(timer);
-    timer = setTimeout(() => {
-      timer = null;
-      run();
-    }, pauseMs);
+    timer = setTimeout(
+      () => {
+        timer = null;
+        run();
+      },
+      now ? 0 : pauseMs,
+    );
   };
 }

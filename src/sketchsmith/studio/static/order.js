@@ -5,7 +5,7 @@ import { byId, capitalised, element } from "./dom.js";
 import { offerDownload, offerUpload } from "./files.js";
 import { whenSettled } from "./latest.js";
 
-const PAUSE_MS = 80;
+const PAUSE_MS = 200;
 
 export function mountOrder(designer) {
   let checked = null;
