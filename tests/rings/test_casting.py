@@ -41,6 +41,11 @@ def test_extreme_settings_give_one_closed_solid_of_the_right_size(settings):
     assert mesh.extents[2] == pytest.approx(ring.height, abs=0.03)
 
 
+def test_no_edge_is_short_enough_to_collapse_in_a_file():
+    ring = Ring.random(909, size="19 mm", wire=2.07, height=7.57, strands=2, points=21, degree=5)
+    assert read_back(ring, "stl").edges_unique_length.min() > 1e-4
+
+
 @pytest.mark.parametrize(
     ("strands", "wire", "failing"),
     [

@@ -14,8 +14,8 @@ from sketchsmith.rings.tubes import sweep
 _STEP = 0.3
 _SIDES = 32
 _GOLDEN_RATIO = 0.618
-# Details under this many millimetres go. Left in, they collapse in single precision and open the mesh.
-_TOLERANCE = 2e-4
+# Edges under this share of the ring, a few microns, go. Left in, they collapse in a file and open the mesh.
+_PRECISION = 1e-4
 _CREASE_DEGREES = 30
 
 
@@ -56,7 +56,8 @@ def solid(ring: Ring, allowances: Allowances = STANDARD_SHOP.allowances) -> Soli
 def _solid(ring: Ring, allowances: Allowances) -> Solid:
     pieces = join_wires(ring, ring.wire / 2 + allowances.polish)
     growth = 1 / (1 - allowances.shrinkage_percent / 100)
-    union = Manifold.batch_boolean(pieces, OpType.Add).scale((growth,) * 3).as_original().simplify(_TOLERANCE)
+    union = Manifold.batch_boolean(pieces, OpType.Add).scale((growth,) * 3)
+    union = union.with_precision(_PRECISION).remove_degenerates()
     mesh = union.to_mesh()
     vertices, faces = np.array(mesh.vert_properties, np.float32), np.array(mesh.tri_verts, np.uint32)
     vertices.flags.writeable = faces.flags.writeable = False  # Callers share them through the cache.
