@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint check-install ring-model
 
 setup: .venv/installed
 
@@ -21,3 +21,15 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-install: setup
+	$(BIN)/python .ci/check_install.py
+
+RING_MODEL := src/sketchsmith/rings/model
+RING_WORK := runs/ring-model
+
+ring-model: setup
+	$(BIN)/sketchsmith ring dataset --out $(RING_WORK)/data --count 1200 --test-count 200 --style mixed
+	$(BIN)/sketchsmith train $(RING_WORK)/data --out $(RING_WORK)/shapes --config $(RING_MODEL)/shapes.toml
+	$(BIN)/sketchsmith train $(RING_WORK)/data --out $(RING_WORK)/polish --config $(RING_MODEL)/polish.toml --init $(RING_WORK)/shapes
+	cp $(RING_WORK)/polish/AtoB.onnx $(RING_MODEL)/ring.onnx

@@ -1,11 +1,13 @@
 """Small tasks and small settings, so that real trainings take seconds."""
 
+import itertools
 import json
 
 import numpy as np
 import torch
 from safetensors.torch import save_file
 
+import sketchsmith
 from sketchsmith import recipes
 from sketchsmith.images import write_image
 
@@ -78,3 +80,21 @@ def write_backbone(path):
             add(f"{prefix}.0.shortcut", inputs, outputs, 1)
     save_file(tensors, path)
     return path
+
+
+def train_saving_every_step(data, out, steps, saving):
+    """For a process that will be killed. It sets `saving` as its third save begins."""
+    from sketchsmith.training import checkpoint, loop, session
+
+    session.export = lambda *_: None
+    if saving is not None:
+        loop.SAVE_EVERY_SECONDS, loop._SAVING_SHARE = 0, 1e9
+        saves = itertools.count()
+
+        def save_and_tell(*arguments):
+            if next(saves) == 2:
+                saving.set()
+            save_file(*arguments)
+
+        checkpoint.save_file = save_and_tell
+    sketchsmith.train(data, out, steps=steps, config=small(), device="cpu", quiet=True)

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 _EXTRA_MODULES = {
     "train": ("torch", "transformers", "onnxscript", "tensorboard", "tomli_w"),
-    "trace": ("mitsuba", "pyoidn"),
+    "trace": ("mitsuba",),
     "video": ("av",),
     "heic": ("pillow_heif",),
 }

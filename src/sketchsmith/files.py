@@ -44,7 +44,8 @@ def write_atomically(path: PathLike, content: bytes | str) -> Path:
 
 def remove_partial_files(folder: Path) -> None:
     """Clear away what a killed process left. Only for a folder that no other process is writing to."""
-    for partial in folder.rglob(f".*{_PARTIAL_SUFFIX}"):
+    # The second kind is the scratch file of safetensors itself.
+    for partial in (*folder.rglob(f".*{_PARTIAL_SUFFIX}"), *folder.glob(".tmp??????")):
         partial.unlink()
 
 

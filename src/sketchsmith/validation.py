@@ -30,7 +30,7 @@ class Schema(BaseModel):
     def _refuse_unknown_keys(cls, values: Any) -> Any:
         for key in values if isinstance(values, dict) else ():
             if key not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
+                raise ValueError(f"unknown key {key!r:.60}. {suggest(str(key), cls.model_fields)}")
         return values
 
 

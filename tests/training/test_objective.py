@@ -88,6 +88,12 @@ def test_perceptual_loss_is_the_mean_squared_distance_of_unit_vectors():
     assert losses.perceptual([east, east], [north, -east]).item() == pytest.approx((2 + 4) / 2)
 
 
+def test_the_colour_loss_sees_hue_and_not_brightness():
+    grey, tint = torch.zeros(1, 3, 1, 1), torch.tensor([0.3, 0, 0]).view(1, 3, 1, 1)
+    assert losses.colour(grey + 0.5, grey) == 0
+    assert losses.colour(grey + 0.5 + tint, grey).item() == pytest.approx((0.2 + 0.1 + 0.1) / 3)
+
+
 def test_ssim_loss_agrees_with_the_metric():
     random = np.random.default_rng(0)
     first = toy.pair(0, 40, 56)[1]

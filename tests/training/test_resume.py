@@ -1,12 +1,12 @@
 import errno
+import multiprocessing
 import os
 import signal
-import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
-import tomli_w
 import torch
 import toy
 from safetensors.torch import load_file, save_file
@@ -67,23 +67,43 @@ def test_a_run_resumed_after_ctrl_c_equals_an_unbroken_one(pairs, backbone, tmp_
     assert_same_state(tmp_path / "unbroken", tmp_path / "broken")
 
 
-def test_a_killed_process_resumes_exactly(pairs, tmp_path):
-    (tmp_path / "small.toml").write_text(tomli_w.dumps(toy.small()))
-    script = (
-        "import sys, sketchsmith, sketchsmith.training.loop as loop;"
-        "loop.SAVE_EVERY_SECONDS, loop._SAVING_SHARE = 0, 1e9;"
-        "sketchsmith.train(sys.argv[1], sys.argv[2], config=sys.argv[3], steps=60, device='cpu')"
-    )
-    out = tmp_path / "killed"
-    with subprocess.Popen([sys.executable, "-c", script, pairs, out, tmp_path / "small.toml"]) as process:
-        while process.poll() is None and not list(out.glob("logs/events*")):
-            time.sleep(0.01)
+def test_a_run_killed_at_twenty_random_moments_equals_an_unbroken_one(pairs, tmp_path):
+    # Forking from a server that has imported torch saves seconds on each start.
+    context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+    if sys.platform != "win32":
+        context.set_forkserver_preload(["sketchsmith.training.session", "torch._dynamo"])
+    random, out, steps = np.random.default_rng(0), tmp_path / "killed", [0]
+    for _ in range(20):
+        saving = context.Event()
+        process = context.Process(target=toy.train_saving_every_step, args=(pairs, out, 400, saving))
+        process.start()
+        assert saving.wait(120)
+        time.sleep(random.uniform(0, 0.06) * random.integers(2))  # Half of the kills land in a save.
         process.kill()
-    assert 0 < record_of(out).step < 60
-    train(pairs, out, steps=60)
-    train(pairs, tmp_path / "unbroken", steps=60)
+        process.join()
+        steps.append(record_of(out).step)
+    assert steps == sorted(steps) and 20 <= steps[-1] < 400
+    for folder in (out, tmp_path / "unbroken"):
+        process = context.Process(target=toy.train_saving_every_step, args=(pairs, folder, 400, None))
+        process.start()
+        process.join()
     assert_same_state(out, tmp_path / "unbroken")
-    assert not list(out.rglob("*.partial"))
+    assert [file.name for file in out.rglob(".*")] in ([], [".lock"])
+
+
+def test_a_run_keeps_its_own_recipe_when_the_presets_change(pairs, tmp_path, monkeypatch):
+    train(pairs, tmp_path, steps=2, method="ps2gan", seed=5)
+    monkeypatch.setattr(recipes, "_shipped", lambda *_: pytest.fail("the presets were read"))
+    sketchsmith.train(pairs, tmp_path, steps=4, quiet=True)
+    assert (record_of(tmp_path).step, record_of(tmp_path).recipe.seed) == (4, 5)
+
+
+def test_a_folder_that_cannot_be_written_gets_a_plain_message(pairs, run, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(SketchsmithError, match="Cannot write"):
+        train(pairs, tmp_path / "file" / "run")
+    failed = sketchsmith.translate(run, pairs / "trainA" / "0.png", tmp_path / "file" / "0.png").failed
+    assert ["Cannot write" in reason for reason in failed.values()] == [True]
 
 
 def test_a_full_disk_keeps_the_last_checkpoint(pairs, tmp_path, monkeypatch):
@@ -117,7 +137,7 @@ def test_a_larger_budget_trains_further_and_the_same_one_does_nothing(pairs, tmp
     history = record_of(tmp_path).history
     assert train(pairs, tmp_path, steps=4).steps == 4
     assert record_of(tmp_path).history == history
-    assert train(pairs, tmp_path, steps=None, epochs=1, batch_size=None).steps == 11
+    assert train(pairs, tmp_path, steps=None, epochs=1).steps == 11
 
 
 def test_a_budget_in_minutes_counts_the_time_already_spent(pairs, tmp_path):

@@ -1,12 +1,11 @@
 """Recipes: a method picks the objective, and a preset picks networks, optimiser and augmentation."""
 
 from collections.abc import Mapping
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.recipes.schema import NO_BACKBONE, Recipe
+from sketchsmith.recipes.schema import NO_BACKBONE, Losses, Recipe
 from sketchsmith.validation import read_toml, suggest, validate
 
 Settings = Mapping[str, Any]
@@ -30,28 +29,36 @@ def merge(base: Settings, changes: Settings) -> dict[str, Any]:
     return merged
 
 
-def resolve(settings: Settings, *, paired: bool = True, source: str = "Settings") -> Recipe:
-    """Lay the user's settings over the method's, and those over the preset's."""
-    method = str(settings.get("method", "csgan-plus" if paired else "cyclegan")).lower()
-    preset = str(settings.get("preset", "fast")).lower()
+def resolve(
+    settings: Settings, *, paired: bool = True, source: str = "Settings", begun: Recipe | None = None
+) -> Recipe:
+    """Lay the user's settings over the method's and the preset's, or over those of a run that has begun."""
+    method = str(
+        settings.get("method", begun.method if begun else "csgan-plus" if paired else "cyclegan")
+    ).lower()
+    preset = str(settings.get("preset", begun.preset if begun else "fast")).lower()
+    base = begun.model_dump() if begun else _shipped(method, preset)
+    recipe = validate(Recipe, merge(base, {**settings, "method": method, "preset": preset}), source)
+    return validate(Recipe, merge(recipe.model_dump(), _consequences(recipe)), source)
+
+
+def _shipped(method: str, preset: str) -> Settings:
     for kind, name, known in (("method", method, METHODS), ("preset", preset, PRESETS)):
         if name not in known:
             raise SketchsmithError(f"There is no {kind} '{name}'. {suggest(name, known)}")
     method_file = read_toml(_FOLDER / "methods" / f"{method}.toml")
-    layers = [
-        read_toml(_FOLDER / "presets" / f"{preset}.toml"),
-        {"losses": method_file["losses"]},
-        method_file.get(preset, {}),
-        settings,
-        {"method": method, "preset": preset},
-    ]
-    recipe = validate(Recipe, reduce(merge, layers), source)
-    return validate(Recipe, merge(recipe.model_dump(), _consequences(recipe)), source)
+    base = read_toml(_FOLDER / "presets" / f"{preset}.toml") | {"losses": method_file["losses"]}
+    without_pairs = base.pop("without_pairs", {})
+    if not Losses(**base["losses"]).needing_pairs:
+        base = merge(base, without_pairs)
+    return merge(base, method_file.get(preset, {}))
 
 
 def _consequences(recipe: Recipe) -> Settings:
     """Without a backbone there are no features to compare, or to discriminate on."""
     if recipe.networks.backbone != NO_BACKBONE:
         return {}
-    discriminator = "lean" if recipe.networks.discriminator in ("features", "both") else None
-    return {"losses": {"perceptual": 0}, "networks": {"discriminator": discriminator}}
+    discriminator = "lean" if recipe.networks.discriminator == "features" else None
+    # The perceptual term is what holds hues right, so its weight goes to the colour term.
+    losses = {"perceptual": 0, "colour": max(recipe.losses.colour, recipe.losses.perceptual)}
+    return {"losses": losses, "networks": {"discriminator": discriminator}}

@@ -30,6 +30,7 @@ class Losses(Schema):
     cyclic_synthesized: Weight = 0
     ssim: Weight = 0
     perceptual: Weight = 0
+    colour: Weight = 0
     adversarial_kind: Literal["least-squares", "cross-entropy"] = "least-squares"
     discriminator_sees_input: bool = False
     stop_gradient_at_cycled: bool = False
@@ -57,7 +58,7 @@ class Losses(Schema):
 
 class Networks(Schema):
     generator: Literal["lean", "resnet", "unet"]
-    discriminator: Literal["features", "lean", "both", "patch"]
+    discriminator: Literal["features", "lean", "patch"]
     backbone: str = NO_BACKBONE
     """ResNet-18 weights for the perceptual term and the `features` discriminator: a hub name or a path."""
     widths: tuple[Channels, ...] = Field((32, 48, 96, 128), min_length=2, max_length=6)

@@ -42,9 +42,11 @@ def train(
     """
     require_extra("train", "Training")
     from sketchsmith.data.layout import find_layout
+    from sketchsmith.training.checkpoint import read_record
     from sketchsmith.training.display import Display
     from sketchsmith.training.planning import plan
     from sketchsmith.training.run_folder import RunFolder
+    from sketchsmith.training.session import conduct
 
     keywords = {
         "method": method,
@@ -56,18 +58,12 @@ def train(
         "data": {"size": size, "batch_size": batch_size, "pairing": pairing},
         "networks": {"backbone": backbone and str(backbone)},
     }
-    from_file = config is not None and not isinstance(config, Mapping)
     tables = config if isinstance(config, Mapping) else read_toml(config) if config else {}
+    source = "Settings" if tables is config or not config else f"Settings ({config})"
     folder = RunFolder(Path(out))
     folder.refuse_foreign_files()
-    planned = plan(
-        find_layout(data),
-        recipes.merge(tables, keywords),
-        f"Settings ({config})" if from_file else "Settings",
-    )
-
-    from sketchsmith.training.session import conduct
-
+    begun = read_record(folder.checkpoint).recipe if folder.checkpoint.is_file() else None
+    planned = plan(find_layout(data), recipes.merge(tables, keywords), source, begun)
     return conduct(planned, folder, device, Display(quiet))
 
 

@@ -87,7 +87,7 @@ class Loop:
     def _milestone_is_due(self) -> bool:
         """Milestones are evenly spaced, and fewer in a short run, where scoring would eat the budget."""
         record, minutes = self.record, self.record.recipe.budget.minutes
-        worth = 3 * minutes if minutes else (self.total_steps or 0) / 25
+        worth = 2 * minutes if minutes else (self.total_steps or 0) / 25
         count = min(20 if worth < 200 else 50, max(2, math.ceil(worth)))
         last = record.history[-1] if record.history else None
         passed = self.progress(last.step, last.seconds) if last else 0

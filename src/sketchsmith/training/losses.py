@@ -28,6 +28,12 @@ def perceptual(features: Sequence[Tensor], targets: Sequence[Tensor]) -> Tensor:
     return torch.stack(distances).float().mean()
 
 
+def colour(first: Tensor, second: Tensor) -> Tensor:
+    """L1 with brightness taken out. Plain L1 ignores hue wherever all three channels err the same way."""
+    difference = first - second
+    return (difference - difference.mean(1, keepdim=True)).abs().mean()
+
+
 def ssim(first: Tensor, second: Tensor, stride: int = 1) -> Tensor:
     """Wang et al.'s structural similarity, with a Gaussian window at every `stride` pixels."""
     with torch.autocast(first.device.type, enabled=False):

@@ -66,6 +66,8 @@ class Objective:
         if name == "ssim":
             # Windows of sigma 1.5 at every second pixel still cover the picture evenly.
             return 1 - losses.ssim(syn.image, real.image, stride=2)
+        if name == "colour":
+            return losses.colour(syn.image, real.image)
         if name == "perceptual":
             return losses.perceptual(syn.features, real.features)
         return losses.adversarial(self.networks[f"d_{side}"](syn), True, self.settings.adversarial_kind)

@@ -19,12 +19,16 @@ class Plan(NamedTuple):
     explanation: list[str]
 
 
-def plan(layout: Layout, settings: dict[str, Any], source: str) -> Plan:
-    """`settings` are the user's alone, and `source` says where they came from."""
+def plan(layout: Layout, asked: dict[str, Any], source: str, begun: Recipe | None = None) -> Plan:
+    """`asked` holds the user's own settings, and `source` says where they came from.
+
+    A run that has `begun` keeps its own recipe, so it resumes even where the presets have changed since.
+    """
     # Resolved before the data is opened too, so that a mistyped setting is refused at once.
-    settings = recipes.merge(inherited_settings(recipes.resolve(settings, source=source).init), settings)
-    found = survey(layout, recipes.resolve(settings, source=source).data.pairing)
-    recipe = recipes.resolve(settings, paired=found.paired, source=source)
+    first = recipes.resolve(asked, source=source, begun=begun)
+    settings = asked if begun else recipes.merge(inherited_settings(first.init), asked)
+    found = survey(layout, first.data.pairing)
+    recipe = recipes.resolve(settings, paired=found.paired, source=source, begun=begun)
     if not found.paired and (terms := recipe.losses.needing_pairs):
         raise SketchsmithError(
             f"{recipe.method} needs true pairs for {', '.join(terms)}, which compare partners. "
@@ -36,9 +40,6 @@ def plan(layout: Layout, settings: dict[str, Any], source: str) -> Plan:
 
     count_a, count_b = len(found.sources["a"]), len(found.sources["b"])
     data = f"{count_a} pairs, paired" if found.paired else f"{count_a} A and {count_b} B pictures, unpaired:"
-    default_reason = f"the default for {'paired' if found.paired else 'unpaired'} data"
-    explanation = [
-        f"Data: {data} {found.reason}.",
-        f"Method: {recipe.method}, {'as asked' if 'method' in settings else default_reason}.",
-    ]
-    return Plan(recipe, found, explanation)
+    why = f"the default for {'paired' if found.paired else 'unpaired'} data"
+    why = "as asked" if "method" in asked else "as this run began" if begun else why
+    return Plan(recipe, found, [f"Data: {data} {found.reason}.", f"Method: {recipe.method}, {why}."])
