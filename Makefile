@@ -11,7 +11,7 @@ setup: .venv/installed
 	touch $@
 
 demo: setup
-	$(BIN)/python -m sketchsmith.demo
+	$(BIN)/python -m sketchsmith.demo $(OPTIONS)
 
 test: lint
 	$(BIN)/pytest

@@ -15,7 +15,14 @@ app = App(name="python -m sketchsmith.demo")
 
 
 @app.default
-def demo(out: Path = Path("runs/demo"), *, count: int = 120, minutes: float = 2, pixels: int = 192) -> None:
+def demo(
+    out: Path = Path("runs/demo"),
+    *,
+    count: int = 120,
+    minutes: float = 2,
+    pixels: int = 192,
+    backbone: str | None = None,
+) -> None:
     """Run everything once, with no data set. Running it again reuses what is there.
 
     Args:
@@ -23,10 +30,13 @@ def demo(out: Path = Path("runs/demo"), *, count: int = 120, minutes: float = 2,
         count: How many rings to train on.
         minutes: How long to train.
         pixels: The size of the pictures.
+        backbone: As for train. With no network, give none.
     """
     print(f"Path-tracing {count} rings to learn from, in {out / 'rings'}", flush=True)
     data = rings.dataset(out / "rings", count, pixels=pixels, metal="yellow-gold", light=-30)
-    run = sketchsmith.train(data, out / "run", minutes=minutes, config={"data": {"flip": False}})
+    run = sketchsmith.train(
+        data, out / "run", minutes=minutes, backbone=backbone, config={"data": {"flip": False}}
+    )
 
     unseen = sketchsmith.translate(run, data / "testA", out / "unseen")
     print(f"\n{len(unseen.written)} sketches that it has not seen are translated in {out / 'unseen'}:")

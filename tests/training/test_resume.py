@@ -156,6 +156,8 @@ def test_another_run_is_never_overwritten(pairs, tmp_path):
         train(toy.write_pairs(tmp_path / "other", 24, first=100), out)
     with RunFolder(out).claimed(), pytest.raises(SketchsmithError, match="Another training"):
         train(pairs, out)
+    with pytest.raises(SketchsmithError, match="would become training pictures"):
+        train(pairs, pairs / "trainB" / "run")
     with pytest.raises(SketchsmithError, match="not empty"):
         train(pairs, tmp_path / "other")
     assert (out / "checkpoint.safetensors").read_bytes() == before

@@ -1,6 +1,8 @@
 """LPIPS v0.1 (Zhang et al., 2018): a learned distance between two pictures."""
 
 import os
+import sys
+from contextlib import redirect_stdout
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Literal
@@ -81,7 +83,8 @@ def _default_weights(network: str) -> dict[str, Tensor]:
             return read_weights(fetch_from_hub("timm/vgg16.tv_in1k", "model.safetensors"))
         if named := os.environ.get(ALEXNET_VARIABLE):
             return read_weights(Path(named))
-        return torch.hub.load_state_dict_from_url(ALEXNET_URL, check_hash=True, weights_only=True)
+        with redirect_stdout(sys.stderr):  # torch announces a download there, which would spoil JSON.
+            return torch.hub.load_state_dict_from_url(ALEXNET_URL, check_hash=True, weights_only=True)
     except (SketchsmithError, OSError, RuntimeError) as error:
         cause = error if isinstance(error, SketchsmithError) else f"Cannot download {ALEXNET_URL}."
         variable = f", or in {ALEXNET_VARIABLE}" if network == "alex" else ""

@@ -60,10 +60,11 @@ def train(
     }
     tables = config if isinstance(config, Mapping) else read_toml(config) if config else {}
     source = "Settings" if tables is config or not config else f"Settings ({config})"
-    folder = RunFolder(Path(out))
+    layout, folder = find_layout(data), RunFolder(Path(out))
+    folder.refuse_place_among_pictures(layout)
     folder.refuse_foreign_files()
     begun = read_record(folder.checkpoint).recipe if folder.checkpoint.is_file() else None
-    planned = plan(find_layout(data), recipes.merge(tables, keywords), source, begun)
+    planned = plan(layout, recipes.merge(tables, keywords), source, begun)
     return conduct(planned, folder, device, Display(quiet))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import tomli_w
 from filelock import FileLock, Timeout
 
+from sketchsmith.data.layout import Layout
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.files import remove_partial_files, write_atomically
 from sketchsmith.images import is_clutter
@@ -46,6 +47,14 @@ class RunFolder:
             raise SketchsmithError(
                 f"{self.path} is not empty, and holds no checkpoint to resume. {_ELSEWHERE}"
             )
+
+    def refuse_place_among_pictures(self, layout: Layout) -> None:
+        for folder in (layout.a, layout.b):
+            if self.path.resolve().is_relative_to(folder.resolve()):
+                raise SketchsmithError(
+                    f"{self.path} is inside {folder}, so its samples would become training pictures. "
+                    "Choose another --out."
+                )
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
