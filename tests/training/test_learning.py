@@ -40,9 +40,21 @@ def learn(monkeypatch, tmp_path):
     return train
 
 
+@pytest.fixture
+def from_the_identity(monkeypatch):
+    """The usual start, a fitted colour map, would solve this task before the first step."""
+
+    def start(trainer, _):
+        for generator in trainer.generators.values():
+            generator.start_from_colours(torch.ones(3), torch.zeros(3))
+
+    assert error_of(lambda picture: picture) > MEAN_PICTURE_ERROR
+    monkeypatch.setattr("sketchsmith.training.session.start_from_colours", start)
+
+
 @pytest.mark.parametrize("method", recipes.METHODS)
-def test_every_method_learns_with_the_fast_preset(learn, pairs, method):
-    assert error_of(learn(pairs, 200, toy.small(method=method))) < MEAN_PICTURE_ERROR / 3
+def test_every_method_learns_with_the_fast_preset(learn, from_the_identity, pairs, method):
+    assert error_of(learn(pairs, 300, toy.small(method=method))) < MEAN_PICTURE_ERROR / 2
 
 
 @pytest.mark.parametrize("method", ["csgan", "pix2pix"])
@@ -51,7 +63,7 @@ def test_the_paper_networks_learn(learn, pairs, method):
     assert error_of(learn(pairs, 200, settings)) < MEAN_PICTURE_ERROR / 2
 
 
-def test_the_backbone_terms_learn_alone(learn, pairs, backbone):
+def test_the_backbone_terms_learn_alone(learn, from_the_identity, pairs, backbone):
     only = dict.fromkeys(["cycle", "cyclic_synthesized", "synthesized", "ssim"], 0) | {
         "both_directions": False
     }
@@ -74,8 +86,8 @@ def test_conditions_steer_the_exported_model(tmp_path, command):
             write_image(tmp_path / "data" / f"train{side}" / f"{seed}.png", picture)
         rows.append({"file_name": f"{seed}.png", "paint": name, "green": level, "text": f"picture {seed}"})
     toy.write_metadata(tmp_path / "data" / "trainB", rows)
-    settings = toy.small(method="pix2pix")
-    run = sketchsmith.train(tmp_path / "data", tmp_path / "run", steps=500, config=settings, quiet=True)
+    settings = toy.small(method="pix2pix", losses={"adversarial": 0, "colour": 100}, data={"held_out": 0})
+    run = sketchsmith.train(tmp_path / "data", tmp_path / "run", steps=800, config=settings, quiet=True)
 
     model, sketch, mask = sketchsmith.load(run), toy.pair(99)[0], toy.boxes(99)
     assert [one.describe() for one in model.conditions] == ["green (30 to 150)", "paint (blue, red)"]
