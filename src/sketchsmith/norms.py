@@ -29,15 +29,18 @@ def _measuring(graph: bytes) -> bytes:
     model = onnx.load_from_string(graph)
     del model.graph.output[:]
     for node in _norms(model):
-        mean, centred, squares, variance = (f"{node.output[0]}.{number}" for number in range(4))
+        mean, centred, squares, variance, shifted = (f"{node.output[0]}.{number}" for number in range(5))
         model.graph.node.extend(
             [
                 helper.make_node("GlobalAveragePool", [node.input[0]], [mean]),
                 helper.make_node("Sub", [node.input[0], mean], [centred]),
                 helper.make_node("Mul", [centred, centred], [squares]),
                 helper.make_node("GlobalAveragePool", [squares], [variance]),
+                helper.make_node("Add", [centred, variance], [shifted]),
             ]
         )
+        # A norm ignores a shift. Waiting for it measures each layer in turn, not all at the end from memory.
+        node.input[0] = shifted
         for name in (mean, variance):
             model.graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
     return model.SerializeToString()

@@ -15,7 +15,7 @@ from sketchsmith.model_file import ModelInfo, find_model
 
 # The side of the largest piece run at once. The papers' networks need far more memory for each pixel.
 LEAN_PIECE = 1408
-PAPER_PIECE = 768
+PAPER_PIECE = 576
 
 Box = tuple[int, int, int, int]
 Settings = Mapping[str, Value]
@@ -133,7 +133,7 @@ class Translator:
         return {name: inputs[name] for name in self._input_names}
 
 
-def _mosaic(picture: Samples, side: int, bands: int = 6) -> Samples:
+def _mosaic(picture: Samples, side: int, bands: int = 12) -> Samples:
     """At most `side` pixels a side, cut evenly from all over the picture at its own scale."""
     for axis, length in enumerate(picture.shape[:2]):
         if length > side:

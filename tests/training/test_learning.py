@@ -10,6 +10,7 @@ from sketchsmith import canvas, recipes
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import read_image, read_samples, resize, write_image
 
+BRISK = {"learning_rate": 3e-3}
 UNSEEN = [toy.pair(seed) for seed in range(500, 508)]
 
 
@@ -41,20 +42,21 @@ def learn(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def from_the_identity(monkeypatch):
+def from_grey(monkeypatch):
     """The usual start, a fitted colour map, would solve this task before the first step."""
 
     def start(trainer, _):
         for generator in trainer.generators.values():
-            generator.start_from_colours(torch.ones(3), torch.zeros(3))
+            generator.start_from_colours(torch.full((3,), 0.5), torch.zeros(3))
 
-    assert error_of(lambda picture: picture) > MEAN_PICTURE_ERROR
+    assert error_of(lambda picture: picture // 2 + 64) > MEAN_PICTURE_ERROR
     monkeypatch.setattr("sketchsmith.training.session.start_from_colours", start)
 
 
 @pytest.mark.parametrize("method", recipes.METHODS)
-def test_every_method_learns_with_the_fast_preset(learn, from_the_identity, pairs, method):
-    assert error_of(learn(pairs, 300, toy.small(method=method))) < MEAN_PICTURE_ERROR / 2
+def test_every_method_learns_with_the_fast_preset(learn, from_grey, pairs, method):
+    settings = toy.small(method=method, optimizer=BRISK)
+    assert error_of(learn(pairs, 400, settings)) < MEAN_PICTURE_ERROR / 2
 
 
 @pytest.mark.parametrize("method", ["csgan", "pix2pix"])
@@ -63,12 +65,12 @@ def test_the_paper_networks_learn(learn, pairs, method):
     assert error_of(learn(pairs, 200, settings)) < MEAN_PICTURE_ERROR / 2
 
 
-def test_the_backbone_terms_learn_alone(learn, from_the_identity, pairs, backbone):
+def test_the_backbone_terms_learn_alone(learn, from_grey, pairs, backbone):
     only = dict.fromkeys(["cycle", "cyclic_synthesized", "synthesized", "ssim"], 0) | {
         "both_directions": False
     }
-    settings = toy.small(losses=only, networks={"backbone": str(backbone)})
-    assert error_of(learn(pairs, 120, settings)) < MEAN_PICTURE_ERROR / 2
+    settings = toy.small(losses=only, optimizer=BRISK, networks={"backbone": str(backbone)})
+    assert error_of(learn(pairs, 160, settings)) < MEAN_PICTURE_ERROR / 2
 
 
 @pytest.mark.parametrize("seed", range(2))
