@@ -39,7 +39,7 @@ def run(pairs, tmp_path_factory):
 @pytest.fixture
 def no_export(monkeypatch):
     """Exporting takes seconds, and has tests of its own."""
-    monkeypatch.setattr("sketchsmith.training.session.export", lambda *arguments: None)
+    monkeypatch.setattr("sketchsmith.training.running.export", lambda *arguments: None)
 
 
 @pytest.fixture

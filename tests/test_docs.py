@@ -56,7 +56,7 @@ def in_miniature(monkeypatch, run):
     monkeypatch.setattr(recipes, "resolve", shrunk)
     monkeypatch.setattr(rings, "dataset", lambda out, _, **given: dataset(out, 2, **given | {"pixels": 32}))
     monkeypatch.setattr(
-        "sketchsmith.training.session.export",
+        "sketchsmith.training.running.export",
         lambda _, info, __, path: shutil.copy(run.models[info.direction], path),
     )
     monkeypatch.setattr("sketchsmith.weights.try_to_load_from_cache", lambda *_: None)

@@ -25,7 +25,7 @@ MEAN_PICTURE_ERROR = error_of(lambda _: np.mean([toy.pair(seed)[1] for seed in r
 def learn(monkeypatch, tmp_path):
     """Train, and return the generator that would be exported, as a function on pictures."""
     exported = []
-    monkeypatch.setattr("sketchsmith.training.session.export", lambda best, *_: exported.append(best))
+    monkeypatch.setattr("sketchsmith.training.running.export", lambda best, *_: exported.append(best))
 
     def train(data, steps, settings):
         sketchsmith.train(data, tmp_path / "run", steps=steps, config=settings, device="cpu", quiet=True)
@@ -50,7 +50,7 @@ def from_grey(monkeypatch):
             generator.start_from_colours(torch.full((3,), 0.5), torch.zeros(3))
 
     assert error_of(lambda picture: picture // 2 + 64) > MEAN_PICTURE_ERROR
-    monkeypatch.setattr("sketchsmith.training.session.start_from_colours", start)
+    monkeypatch.setattr("sketchsmith.training.running.start_from_colours", start)
 
 
 @pytest.mark.parametrize("method", recipes.METHODS)

@@ -71,7 +71,7 @@ def test_a_run_killed_at_twenty_random_moments_equals_an_unbroken_one(pairs, tmp
     # Forking from a server that has imported torch saves seconds on each start.
     context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
     if sys.platform != "win32":
-        context.set_forkserver_preload(["sketchsmith.training.session", "torch._dynamo"])
+        context.set_forkserver_preload(["sketchsmith.training.running", "torch._dynamo"])
     random, out, steps = np.random.default_rng(0), tmp_path / "killed", [0]
     for _ in range(20):
         saving = context.Event()

@@ -64,7 +64,7 @@ def test_the_best_model_is_exported_and_not_the_last(pairs, tmp_path, monkeypatc
         return assessment
 
     monkeypatch.setattr(Scorer, "assess", scripted)
-    monkeypatch.setattr("sketchsmith.training.session.export", lambda best, *_: exported.append(best))
+    monkeypatch.setattr("sketchsmith.training.running.export", lambda best, *_: exported.append(best))
     run = sketchsmith.train(pairs, tmp_path, steps=75, config=toy.small(method="pix2pix"), quiet=True)
     assert run.scores["error"] == 1
     assert [torch.equal(exported[0].offset, offset) for offset in offsets[:3]] == [False, True, False]

@@ -1,5 +1,6 @@
 """The `sketchsmith` command. Each command is a thin call that imports what it needs only when it runs."""
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -30,6 +31,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run_app(commands: App, arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A command returns its own status, or None for success."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows, or an ASCII locale, cannot hold every name and ring size.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return commands(arguments, result_action="return_value") or 0
     except (SketchsmithError, OSError) as error:

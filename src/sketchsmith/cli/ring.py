@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -152,7 +153,7 @@ def check(
 
     report = rings.check(rings.Ring.load(design), rings.Shop.load(shop))
     if json:
-        print(report.model_dump_json(indent=2))
+        print(dumps(report.model_dump(mode="json"), indent=2))
     else:
         for name, value in report.summary().items():
             print(f"{name:<16}{value}")

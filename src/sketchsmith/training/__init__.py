@@ -12,7 +12,7 @@ from sketchsmith.recipes.schema import Pairing
 from sketchsmith.validation import read_toml
 
 if TYPE_CHECKING:
-    from sketchsmith.training.session import Run
+    from sketchsmith.training.running import Run
 
 
 def train(
@@ -46,7 +46,7 @@ def train(
     from sketchsmith.training.display import Display
     from sketchsmith.training.planning import plan
     from sketchsmith.training.run_folder import RunFolder
-    from sketchsmith.training.session import conduct
+    from sketchsmith.training.running import conduct
 
     keywords = {
         "method": method,
