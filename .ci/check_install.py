@@ -41,13 +41,14 @@ def main(folder: Path) -> None:
         finally:
             studio.terminate()
 
+    url = ROOT.as_uri().replace("file://", "file://localhost", 1)  # Older pips insist on a host.
     run("pip", "uninstall", "--yes", "sketchsmith")
     run(
         "pip",
         "install",
         "--constraint",
         ROOT / "constraints.txt",
-        f"sketchsmith[train,trace] @ git+{ROOT.as_uri()}",
+        f"sketchsmith[train,trace] @ git+{url}",
     )
     run("sketchsmith", "ring", "dataset", "--out", "rings", "--count", 4, "--pixels", 32)
     run(
