@@ -1,12 +1,9 @@
 """Working through many files on every core, with a progress bar."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
-
-from rich.console import Console
-from rich.progress import track
 
 from sketchsmith.errors import SketchsmithError
 
@@ -22,8 +19,12 @@ def core_count() -> int:
 
 def map_each(
     work: Callable[[Item], Result], items: Sequence[Item], label: str, quiet: bool, workers: int = 0
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Each item's result, in order."""
+    # Imported late: the studio and the ring commands load this module, and mostly show no bar.
+    from rich.console import Console
+    from rich.progress import track
+
     console = Console(stderr=True)
     pool = ThreadPoolExecutor(workers or min(core_count(), MOST_WORKERS))
     try:

@@ -69,7 +69,6 @@ class Translator:
         return output[..., 0] if self.info.channels == 1 else output
 
     def translate(self, picture: Samples, settings: Settings, *, native: bool = False) -> Samples:
-        encode_settings(self.conditions, settings)
         padded, size = self._prepare(picture, native)
         output = canvas.unpad(self._run_tiled(padded, settings), *size)
         return resize(np.ascontiguousarray(output), picture.shape[1], picture.shape[0])

@@ -4,9 +4,7 @@ Each picture is a pure function of the seed and its number, so a stopped run res
 """
 
 import json
-import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +14,7 @@ from pydantic import Field
 from sketchsmith.errors import SketchsmithError, require_extra
 from sketchsmith.files import PathLike, read_text, write_atomically
 from sketchsmith.images import is_clutter, read_image, write_image
+from sketchsmith.parallel import map_each
 from sketchsmith.rings.camera import PIXEL_RANGE, PIXELS, TILT_RANGE, View
 from sketchsmith.rings.design import Ring, seeded
 from sketchsmith.rings.lighting import LIGHT_RANGE
@@ -201,13 +200,13 @@ def _run(
     progress: Progress | None,
 ) -> None:
     # Mitsuba spreads each picture over all cores. More threads keep them busy between pictures.
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+    made = map_each(lambda job: make(*job), jobs, "Tracing", quiet=True)
     try:
-        for done, _ in enumerate(pool.map(lambda job: make(*job), jobs), start=1):
+        for done, _ in enumerate(made, start=1):
             if progress:
                 progress(done / len(jobs))
     finally:
-        pool.shutdown(cancel_futures=True)
+        made.close()  # Waits for the pictures under way, so that the metadata lists them.
         _write_metadata(folder, settings)
 
 
