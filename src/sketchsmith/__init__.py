@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from sketchsmith.errors import SketchsmithError
 
 if TYPE_CHECKING:
+    from sketchsmith.comparison import compare
+    from sketchsmith.comparison.reproduction import reproduce
     from sketchsmith.data import check_data
     from sketchsmith.evaluation import evaluate
     from sketchsmith.studio import serve, serve_studio
@@ -19,9 +21,11 @@ if TYPE_CHECKING:
 __all__ = [
     "SketchsmithError",
     "check_data",
+    "compare",
     "evaluate",
     "import_model",
     "load",
+    "reproduce",
     "serve",
     "serve_studio",
     "train",
@@ -30,9 +34,11 @@ __all__ = [
 
 _HOMES = {
     "check_data": "data",
+    "compare": "comparison",
     "evaluate": "evaluation",
     "import_model": "training",
     "load": "translator",
+    "reproduce": "comparison.reproduction",
     "serve": "studio",
     "serve_studio": "studio",
     "train": "training",

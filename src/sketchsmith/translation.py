@@ -40,13 +40,15 @@ def translate(
     native: bool = False,
     half: Half | None = None,
     settings: Mapping[str, Value] | None = None,
+    device: str | None = None,
     quiet: bool = False,
 ) -> Translation:
     """Translate pictures, videos or folders of them. `out` is a file for one input, or else a folder."""
     jobs, settings = plan_outputs(as_paths(inputs), Path(out)), settings or {}
     # One picture on each core is fastest, but a native picture or a video is large enough to fill them all.
     spread = len(jobs) >= core_count() and not native and not any(map(_moves, jobs))
-    translator = load(model, reverse=reverse, threads=1 if spread and core_count() <= MOST_WORKERS else 0)
+    threads = 1 if spread and core_count() <= MOST_WORKERS else 0
+    translator = load(model, reverse=reverse, threads=threads, device=device)
     encode_settings(translator.conditions, settings)
 
     def prepare(frames: Sequence[Picture]) -> Callable[[Picture], Picture]:

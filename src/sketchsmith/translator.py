@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 
 import numpy as np
-import onnxruntime
 
 from sketchsmith import canvas
 from sketchsmith.conditions import Condition, Value, encode_settings
@@ -12,6 +11,7 @@ from sketchsmith.errors import SketchsmithError
 from sketchsmith.files import PathLike
 from sketchsmith.images import PictureSource, Samples, read_samples, resize
 from sketchsmith.model_file import ModelInfo, find_model
+from sketchsmith.runtime import Placement, Session, gpus_for
 
 # The side of the largest piece run at once. The papers' networks need far more memory for each pixel.
 LEAN_PIECE = 1408
@@ -21,38 +21,43 @@ Box = tuple[int, int, int, int]
 Settings = Mapping[str, Value]
 
 
-def load(model: PathLike, *, reverse: bool = False, threads: int = 0) -> "Translator":
-    """Open a run folder or an ONNX file. `threads` is for each picture, and 0 means every core."""
+def load(
+    model: PathLike, *, reverse: bool = False, threads: int = 0, device: str | None = None
+) -> "Translator":
+    """Open a run folder or an ONNX file. `threads` is for each picture, and 0 means every core.
+
+    `device` is cpu or gpu. By default, a GPU is used if ONNX Runtime was installed with one.
+    """
     path = find_model(model, reverse)
     graph = path.read_bytes()
+    gpus_for(device)
     try:
-        session = _open_session(graph, threads)
+        session = Session(graph, Placement(threads, device))
     except Exception as error:  # ONNX Runtime's errors share no narrower base class.
         raise SketchsmithError(f"{path} is not an ONNX model, or is damaged.") from error
-    info = ModelInfo.from_metadata(session.get_modelmeta().custom_metadata_map, path)
+    info = ModelInfo.from_metadata(session.metadata, path)
+    if _gains_by_rewriting(info, session):
+        session = _rewritten(graph, session.placement)
     return Translator(session, info, graph if info.normalises else None)
 
 
-def _open_session(graph: bytes, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 4
-    # A memory plan is kept for every size met, which grows without end in a server or over tiles.
-    options.enable_mem_pattern = False
-    # Between pictures, idle threads would spin on the cores that decode and encode them.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+def _gains_by_rewriting(info: ModelInfo, session: Session) -> bool:
+    return info.networks.get("generator") == "resnet" and session.on_cpu
+
+
+def _rewritten(graph: bytes, placement: Placement) -> Session:
+    from sketchsmith import resnet_graph  # It needs the onnx package, which is slow to import.
+
+    fast, constants = resnet_graph.accelerate(graph)
+    return Session(fast, placement, constants)
 
 
 class Translator:
     """One direction of a trained model. It is deterministic, and safe to call from several threads."""
 
-    def __init__(
-        self, session: onnxruntime.InferenceSession, info: ModelInfo, graph_with_norms: bytes | None = None
-    ) -> None:
+    def __init__(self, session: Session, info: ModelInfo, graph_with_norms: bytes | None = None) -> None:
         self.info = info
         self._session, self._graph_with_norms = session, graph_with_norms
-        self._input_names = [found.name for found in session.get_inputs()]
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -91,15 +96,14 @@ class Translator:
     def _frozen(self, padded: Samples, settings: Settings) -> "Translator":
         if self._graph_with_norms is None:
             return self
-        from sketchsmith import norms  # Only this needs the onnx package, which is slow to import.
+        from sketchsmith import norms  # It too needs the onnx package.
 
         sample = canvas.pad(_mosaic(padded, PAPER_PIECE), self.info.multiple)
         inputs = self._inputs(sample, (0, 0, sample.shape[1], sample.shape[0]), settings)
-        threads = self._session.get_session_options().intra_op_num_threads
-        graph = norms.freeze(
-            self._graph_with_norms, lambda probe: _open_session(probe, threads).run(None, inputs)
-        )
-        return Translator(_open_session(graph, threads), self.info)
+        placement = self._session.placement
+        graph = norms.freeze(self._graph_with_norms, lambda probe: Session(probe, placement).run(inputs))
+        opener = _rewritten if _gains_by_rewriting(self.info, self._session) else Session
+        return Translator(opener(graph, placement), self.info)
 
     def _run_tiled(self, padded: Samples, settings: Settings) -> Samples:
         height, width = padded.shape[:2]
@@ -119,17 +123,16 @@ class Translator:
         return result
 
     def _run(self, padded: Samples, box: Box, settings: Settings) -> Samples:
-        (planes,) = self._session.run(None, self._inputs(padded, box, settings))
+        (planes,) = self._session.run(self._inputs(padded, box, settings))
         return canvas.to_pictures(planes, self.info.channels, self.info.bits)[0]
 
     def _inputs(self, padded: Samples, box: Box, settings: Settings) -> dict[str, np.ndarray]:
         left, top, right, bottom = box
-        inputs = {
+        return {
             "image": canvas.to_planes(padded[None, top:bottom, left:right]),
             "window": np.array([canvas.window(box, padded.shape[1], padded.shape[0])], np.float32),
             "conditions": np.array([encode_settings(self.conditions, settings)], np.float32),
         }
-        return {name: inputs[name] for name in self._input_names}
 
 
 def _mosaic(picture: Samples, side: int, bands: int = 12) -> Samples:

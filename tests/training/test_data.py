@@ -8,7 +8,7 @@ import toy
 from sketchsmith.data.layout import find_layout
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import resize, write_image
-from sketchsmith.training.data import dataset as dataset_module
+from sketchsmith.training.data import dataset, store
 from sketchsmith.training.data.dataset import load_dataset
 from sketchsmith.training.data.sampler import Sampler
 from sketchsmith.training.planning import plan
@@ -20,8 +20,8 @@ def planned(folder, **settings):
 
 def loaded(data, **settings):
     made, said = planned(data, **settings), []
-    dataset = load_dataset(made.survey, made.recipe, said.append, quiet=True)
-    return Sampler(dataset, made.recipe, 16, torch.device("cpu"), torch.channels_last), " ".join(said)
+    data = load_dataset(made.survey, made.recipe, torch.device("cpu"), said.append, quiet=True)
+    return Sampler(data, made.recipe, 16, torch.device("cpu")), " ".join(said)
 
 
 def total(sampler):
@@ -123,15 +123,15 @@ def test_crops_of_a_pair_line_up_whatever_the_shapes(tmp_path, preset):
 
 def test_pictures_beyond_the_cache_give_the_same_batches(pairs, monkeypatch):
     cached, _ = loaded(pairs)
-    monkeypatch.setattr(dataset_module, "CACHE_BYTES", 0)
+    monkeypatch.setattr(store, "CACHE_BYTES", 0)
     streamed, _ = loaded(pairs)
-    assert all(example.cached is None for example in streamed.dataset.training["b"])
+    assert not streamed.dataset.store.holds(1)
     assert all(torch.equal(cached.batch(n)["b"].image, streamed.batch(n)["b"].image) for n in range(5))
 
 
 def test_held_out_pictures_are_not_trained_on(pairs):
-    dataset = loaded(pairs)[0].dataset
-    training, held_out = ({one.source for one in part["a"]} for part in (dataset.training, dataset.held_out))
+    data = loaded(pairs)[0].dataset
+    training, held_out = ({one.sources["a"] for one in part["a"]} for part in (data.training, data.held_out))
     assert (len(training), len(held_out), training & held_out) == (22, 2, set())
 
 
@@ -163,3 +163,25 @@ def test_unpaired_conditions_steer_the_generator_that_draws_their_folder(tmp_pat
     assert [one.describe() for one in sampler.dataset.conditions["b"]] == ["lit (false, true)"]
     assert batch["a"].conditions is None and batch["b"].conditions.shape[1] == 2
     assert "'id'" in said and "'same'" in said
+
+
+def test_a_large_data_set_starts_on_a_sample_and_survives_a_bad_file_met_later(tmp_path, monkeypatch):
+    monkeypatch.setattr(dataset, "MOST_READ_FIRST", 20)
+    monkeypatch.setattr(dataset, "_SAMPLE", 10)
+    monkeypatch.setattr(store, "CACHE_BYTES", 100_000)
+    toy.write_pairs(tmp_path, 100)
+    (tmp_path / "trainB" / "1.png").write_bytes(b"not a picture")
+    decode, read, said = store.Store.decode, set(), []
+    monkeypatch.setattr(store.Store, "decode", lambda self, one: read.add(one) or decode(self, one))
+    made = planned(tmp_path)
+    data = load_dataset(made.survey, made.recipe, torch.device("cpu"), said.append, quiet=True)
+    assert (len(read), said) == (10, [])
+    sampler = Sampler(data, made.recipe, 16, torch.device("cpu"))
+    for step in range(250):
+        sampler.batch(step)
+    assert len(read) == 100 and not data.store.holds(20)
+    assert len(said) == 1 and "1.png" in said[0]
+    shutil.rmtree(tmp_path / "trainA")
+    with pytest.raises(SketchsmithError, match="Too many pictures cannot be read"):
+        for step in range(250, 300):
+            sampler.batch(step)

@@ -10,7 +10,7 @@ import toy
 from safetensors.torch import load_file
 
 import sketchsmith
-from sketchsmith import canvas, translator
+from sketchsmith import canvas, resnet_graph, translator
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.training import checkpoint
 
@@ -123,3 +123,17 @@ def test_fine_tuning_starts_from_an_earlier_run(run, pairs, tmp_path, no_export)
         sketchsmith.train(
             pairs, tmp_path / "b", init=run, config=toy.small(networks={"blocks": 2}), quiet=True
         )
+
+
+@pytest.mark.parametrize("norm", ["old-instance", "batch", "none"])
+def test_a_resnet_wide_enough_for_winograd_matches_its_source_at_any_size(tmp_path, norm):
+    torch.manual_seed(0)
+    network = incumbent.resnet(norm, blocks=2, width=16)
+    file = imported(network, tmp_path)
+    model = sketchsmith.load(file)
+    assert len(resnet_graph.accelerate(file.read_bytes())[1]) == 4
+    for height, width in ((64, 64), (8, 12), (68, 92), (40, 132)):
+        picture = np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
+        expected = drawn_by(network, picture)
+        for translating in (model, model.steadied([picture], {}, native=True)):
+            assert np.abs(translating(picture, native=True).astype(int) - expected).max() <= 1

@@ -13,7 +13,6 @@ from sketchsmith.evaluation import pixels
 from sketchsmith.recipes.schema import Losses
 from sketchsmith.training import losses
 from sketchsmith.training.networks.backbone import load_backbone
-from sketchsmith.training.networks.discriminators import View
 from sketchsmith.training.objective import Objective, terms_for
 from sketchsmith.training.pool import Pool
 from sketchsmith.training.sides import Crops
@@ -108,7 +107,7 @@ def test_ssim_loss_agrees_with_the_metric():
 def test_only_the_pictures_that_the_weights_need_are_drawn(method, passes):
     settings = recipes.resolve({"method": method, "preset": "paper"}).losses
     objective = by_hand(**settings.model_dump())
-    for name, side in terms_for(settings, ("b", "a") if settings.both_directions else ("b",), True):
+    for name, side, _ in terms_for(settings, ("b", "a") if settings.both_directions else ("b",), True):
         objective.term(name, side)
     assert objective.networks["g_ab"].calls + objective.networks["g_ba"].calls == passes
 
@@ -161,12 +160,10 @@ def test_each_phase_of_a_step_sends_gradient_to_its_own_networks(backbone):
 
 
 def test_the_pool_fills_and_then_returns_old_pictures_half_the_time():
-    torch.manual_seed(0)
-    pool = Pool(50)
-    views = (View(torch.full((1, 3, 2, 2), n), torch.full((1, 1, 2, 2), -n)) for n in np.arange(1050.0))
-    returned = [pool.exchange(view) for view in views]
-    numbers = np.array([view.image.mean().item() for view in returned])
+    pool, random = Pool(50), np.random.default_rng(0)
+    batches = torch.arange(1050.0).view(-1, 2, 1, 1, 1)
+    returned = [pool.exchange(batch, torch.tensor(pool.choose(2, random))) for batch in batches]
+    numbers = torch.cat(returned).flatten().numpy()
     assert (numbers[:50] == np.arange(50)).all()
     assert 0.45 < (numbers[50:] < np.arange(50, 1050)).mean() < 0.55
-    assert all(view.context.mean() == -view.image.mean() for view in returned)
-    assert len(pool.kept) == 50
+    assert sorted([*numbers[50:], *pool.kept.flatten().tolist()]) == list(range(1050))

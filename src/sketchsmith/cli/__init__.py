@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
-from sketchsmith.cli import data, learning, serving
+from sketchsmith.cli import comparing, data, learning, serving
 from sketchsmith.errors import SketchsmithError
 
 app = App(
@@ -18,6 +18,8 @@ app = App(
 app.command(learning.train)
 app.command(learning.translate)
 app.command(learning.evaluate)
+app.command(comparing.compare)
+app.command(comparing.reproduce)
 app.command(learning.import_model, name="import")
 app.command(data.app)
 app.command(serving.serve)

@@ -29,8 +29,10 @@ def train(
     config: Path | None = None,
     init: list[Path] | None = None,
     pairing: Literal["auto", "paired", "unpaired"] | None = None,
+    pairs: Path | None = None,
     backbone: str | None = None,
     device: str | None = None,
+    compile: bool = False,
     quiet: bool = False,
 ) -> None:
     """Learn to turn pictures of kind A into kind B. Run it again to resume.
@@ -52,8 +54,10 @@ def train(
         config: A TOML file of settings, such as your own mix of loss terms.
         init: Fine-tune from a run folder or a model file. Give it twice for a file in each direction.
         pairing: Say whether the pictures are pairs, instead of having it worked out.
+        pairs: A CSV file with the columns a_file and b_file, where only some of the pictures are pairs.
         backbone: Pretrained ResNet-18 features: a hub name, a folder, or none to train without.
         device: cuda, mps or cpu. By default the first of these that is there.
+        compile: On CUDA, compile the networks and replay each step as a graph.
         quiet: Show no progress.
     """
     options = dict(locals())
@@ -81,6 +85,7 @@ def translate(
     settings: Annotated[list[str] | None, Parameter(name="--set")] = None,
     half: Literal["left", "right"] | None = None,
     native: bool = False,
+    device: Literal["cpu", "gpu"] | None = None,
 ) -> int:
     """Translate pictures and videos with a trained model. Each output has its input's size.
 
@@ -92,6 +97,7 @@ def translate(
         settings: A condition, as NAME=VALUE. Repeat it for each one.
         half: Translate only this half of side-by-side pairs.
         native: Run at each picture's own resolution, not at the scale that the model was trained for.
+        device: By default a GPU, if ONNX Runtime was installed with one.
     """
     values = {}
     for setting in settings or ():
@@ -100,7 +106,7 @@ def translate(
             raise SketchsmithError(f"--set takes NAME=VALUE, not '{setting}'.")
         values[name.strip()] = value.strip()
     result = sketchsmith.translate(
-        model, inputs, out, reverse=reverse, native=native, half=half, settings=values
+        model, inputs, out, reverse=reverse, native=native, half=half, settings=values, device=device
     )
     for reason in result.failed.values():
         print(f"Error: {reason}", file=sys.stderr)

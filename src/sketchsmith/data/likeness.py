@@ -9,7 +9,7 @@ from sketchsmith.images import Samples, as_picture, resize
 
 # True pairs score near 1 and unrelated pictures near 0.5.
 MATCHING_ABOVE = 0.72
-_FEWEST_TO_JUDGE = 8
+FEWEST_TO_JUDGE = 8
 
 
 def edge_map(picture: Samples, cells: int = 32) -> NDArray[np.float32]:
@@ -21,7 +21,7 @@ def edge_map(picture: Samples, cells: int = 32) -> NDArray[np.float32]:
 
 def match_score(edges_a: Sequence[np.ndarray], edges_b: Sequence[np.ndarray]) -> float | None:
     """The share of other pictures that each resembles less than its partner. None if there is no telling."""
-    if len(edges_a) < _FEWEST_TO_JUDGE:
+    if len(edges_a) < FEWEST_TO_JUDGE:
         return None
     unit = []
     for edges in (edges_a, edges_b):

@@ -4,12 +4,13 @@ import hashlib
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from sketchsmith.data.layout import SIDES, Layout, Side
 from sketchsmith.data.likeness import MATCHING_ABOVE, edge_map, match_score
+from sketchsmith.data.pair_list import read_pair_list
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import Samples, list_images, read_samples
 from sketchsmith.pairing import Half, match_by_stem, name_some, take_half
@@ -30,6 +31,12 @@ class Source(NamedTuple):
         return take_half(read_samples(self.path), self.half)
 
 
+def read_together(sources: Sequence[Source]) -> list[Samples]:
+    """The halves of a side-by-side file are decoded once."""
+    files = {path: read_samples(path) for path in dict.fromkeys(source.path for source in sources)}
+    return [take_half(files[source.path], source.half) for source in sources]
+
+
 @dataclass(frozen=True)
 class Survey:
     layout: Layout
@@ -40,13 +47,27 @@ class Survey:
     """Why the data is taken as paired, or not."""
     typical_size: int
     unmatched: list[Path]
+    singles: dict[Side, list[Source]] = field(default_factory=lambda: {"a": [], "b": []})
+    """The pictures that a list of pairs leaves without a partner."""
+
+    def set_aside(self, every: int) -> tuple["Survey", "Survey"]:
+        """The same without every n-th source, and those alone. No file of theirs stays in the rest."""
+        aside = {side: self.sources[side][every - 1 :: every] for side in SIDES}
+        taken = {source for side in SIDES for source in aside[side]}
+        if self.paired:
+            pairs = [pair for pair in zip(*self.sources.values(), strict=True) if taken.isdisjoint(pair)]
+            rest = {side: [pair[index] for pair in pairs] for index, side in enumerate(SIDES)}
+        else:
+            rest = {side: [one for one in self.sources[side] if one not in taken] for side in SIDES}
+        return replace(self, sources=rest), replace(self, sources=aside, singles={"a": [], "b": []})
 
     def fingerprint(self) -> str:
         """Tells this data set from another, wherever its folder is moved."""
         digest = hashlib.sha256()
         for side in SIDES:
-            digest.update(str([source.path.stat().st_size for source in self.sources[side]]).encode())
-            for source in spread(self.sources[side], _SAMPLE):
+            sources = self.sources[side] + self.singles[side]
+            digest.update(str([source.path.stat().st_size for source in sources]).encode())
+            for source in spread(sources, _SAMPLE):
                 digest.update(source.path.read_bytes())
         return digest.hexdigest()
 
@@ -69,7 +90,7 @@ def list_sources(layout: Layout) -> dict[Side, list[Source]]:
     }
 
 
-def survey(layout: Layout, pairing: Pairing) -> Survey:
+def survey(layout: Layout, pairing: Pairing, pair_list: Path | None = None) -> Survey:
     everything = list_sources(layout)
     files_a, files_b = ([source.path for source in everything[side]] for side in SIDES)
     if not files_a or not files_b:
@@ -81,6 +102,9 @@ def survey(layout: Layout, pairing: Pairing) -> Survey:
 
     if pairing == "unpaired":
         return unpaired("as --pairing says")
+    if pair_list:
+        listed = read_pair_list(pair_list, layout, {"a": files_a, "b": files_b})
+        return _partly_paired(layout, everything, listed, f"as {pair_list.name} says")
     unmatched: list[Path]
     if layout.side_by_side:
         pairs, unmatched, reason = list(zip(*everything.values(), strict=True)), [], "side by side"
@@ -107,11 +131,21 @@ def survey(layout: Layout, pairing: Pairing) -> Survey:
     return Survey(layout, sources, True, reason, typical_size, unmatched)
 
 
+def _partly_paired(
+    layout: Layout, everything: dict[Side, list[Source]], listed: list[tuple[Path, Path]], reason: str
+) -> Survey:
+    pairs = [(Source(a), Source(b)) for a, b in listed]
+    sources: dict[Side, list[Source]] = {"a": [pair[0] for pair in pairs], "b": [pair[1] for pair in pairs]}
+    partnered = {source for pair in pairs for source in pair}
+    singles = {side: [source for source in everything[side] if source not in partnered] for side in SIDES}
+    return Survey(layout, sources, True, reason, _look_at(spread(pairs, _SAMPLE))[0], [], singles)
+
+
 def _look_at(groups: Sequence[tuple[Source, ...]]) -> tuple[int, float | None]:
     """The typical size of the pictures and, if they come in twos, how well they match."""
 
     def measure(group: tuple[Source, ...]) -> list[tuple[float, object]]:
-        pictures = (source.read() for source in group)
+        pictures = read_together(group)
         return [(math.sqrt(picture.shape[0] * picture.shape[1]), edge_map(picture)) for picture in pictures]
 
     outcomes = list(attempt_each(measure, groups, "Looking", quiet=True))

@@ -29,7 +29,6 @@ class Scores:
         return {**self.means, "pairs": self.pairs, **{key: value for key, value in extras.items() if value}}
 
     def as_table(self) -> str:
-        """A Markdown table, which also reads well in a terminal."""
         rows = [["", *(metric.upper() for metric in self.means)]]
         for name, means in (("outputs", self.means), ("mean photo", self.mean_photo)):
             if means:
@@ -37,6 +36,11 @@ class Scores:
                     "missing" if mean is None else f"{mean:.{DECIMALS[key]}f}" for key, mean in means.items()
                 )
                 rows.append([name, *cells])
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        rows.insert(1, ["-" * width for width in widths])
-        return "\n".join(f"| {' | '.join(map(str.rjust, row, widths))} |" for row in rows)
+        return markdown_table(rows)
+
+
+def markdown_table(rows: list[list[str]]) -> str:
+    """The first row is the header. The columns are padded, so it also reads well in a terminal."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join(f"| {' | '.join(map(str.rjust, line, widths))} |" for line in lines)

@@ -10,6 +10,8 @@ from sketchsmith.validation import read_toml, suggest, validate
 
 Settings = Mapping[str, Any]
 
+UNPAIRED_EVERY = 4
+
 _FOLDER = Path(__file__).parent
 METHODS = tuple(sorted(file.stem for file in (_FOLDER / "methods").glob("*.toml")))
 PRESETS = tuple(sorted(file.stem for file in (_FOLDER / "presets").glob("*.toml")))
@@ -55,6 +57,18 @@ def _shipped(method: str, preset: str) -> Settings:
 
 
 def _consequences(recipe: Recipe) -> Settings:
+    return merge(_of_a_pair_list(recipe), _of_no_backbone(recipe))
+
+
+def _of_a_pair_list(recipe: Recipe) -> Settings:
+    """Only a cycle can tie down the pictures that the list leaves out."""
+    usable = recipe.losses.cycle and not recipe.losses.discriminator_sees_input
+    if recipe.data.pairs and recipe.data.pairing == "auto" and usable:
+        return {"step": {"unpaired_every": recipe.step.unpaired_every or UNPAIRED_EVERY}}
+    return {}
+
+
+def _of_no_backbone(recipe: Recipe) -> Settings:
     """Without a backbone there are no features to compare, or to discriminate on."""
     if recipe.networks.backbone != NO_BACKBONE:
         return {}

@@ -90,7 +90,7 @@ class Optimizer(Schema):
     decay_from: Beta = 0.5
     warmup_steps: Annotated[int, Field(ge=0)] = 0
     average_weights: bool = False
-    bfloat16: bool = False
+    bfloat16: bool | Literal["cuda"] = False
     """Used only on processors that have it in hardware."""
 
 
@@ -103,10 +103,17 @@ class Step(Schema):
     """The share of the run before the discriminators join in."""
     reverse_every: Count = 1
     """Terms that involve the reverse generator run on every n-th step."""
+    unpaired_every: Annotated[int, Field(ge=2)] | None = None
+    """With a list of pairs, every n-th step takes any pictures, and only the terms that need no pairs."""
+
+    def on_pairs(self, number: int) -> bool:
+        return not self.unpaired_every or number % self.unpaired_every < self.unpaired_every - 1
 
 
 class Data(Schema):
     pairing: Pairing = "auto"
+    pairs: str | None = None
+    """A CSV file that names the pairs among pictures that are otherwise unpaired."""
     size: Pixels | None = None
     """By default the pictures' own size, up to 256."""
     fit: Fit
@@ -123,6 +130,8 @@ class Data(Schema):
     flip: bool = True
     held_out: Annotated[float, Field(ge=0, le=0.5)] = 0
     """The share of the training pictures kept back to choose the best model."""
+    set_aside_every: Annotated[int, Field(ge=2)] | None = None
+    """Every n-th picture takes no part in the run at all, so that it can serve as a test."""
     conditions: tuple[str, ...] | None = None
     """The columns of metadata.jsonl to use. By default, all that can steer."""
 

@@ -31,8 +31,10 @@ def train(
     config: PathLike | Mapping[str, Any] | None = None,
     init: PathLike | Sequence[PathLike] | None = None,
     pairing: Pairing | None = None,
+    pairs: PathLike | None = None,
     backbone: PathLike | None = None,
     device: str | None = None,
+    compile: bool = False,
     quiet: bool = False,
 ) -> "Run":
     """Train on `data`, a data set's folder or the folders of A and B, into the run folder `out`.
@@ -44,9 +46,11 @@ def train(
     from sketchsmith.data.layout import find_layout
     from sketchsmith.training.checkpoint import read_record
     from sketchsmith.training.display import Display
+    from sketchsmith.training.hardware import choose_device
     from sketchsmith.training.planning import plan
     from sketchsmith.training.run_folder import RunFolder
     from sketchsmith.training.running import conduct
+    from sketchsmith.training.team import join
 
     keywords = {
         "method": method,
@@ -55,17 +59,20 @@ def train(
         "seed": seed,
         "init": init and [str(path) for path in as_paths(init)],
         "budget": {"minutes": minutes, "epochs": epochs, "steps": steps},
-        "data": {"size": size, "batch_size": batch_size, "pairing": pairing},
+        "data": {"size": size, "batch_size": batch_size, "pairing": pairing, "pairs": pairs and str(pairs)},
         "networks": {"backbone": backbone and str(backbone)},
     }
     tables = config if isinstance(config, Mapping) else read_toml(config) if config else {}
     source = "Settings" if tables is config or not config else f"Settings ({config})"
-    layout, folder = find_layout(data), RunFolder(Path(out))
-    folder.refuse_place_among_pictures(layout)
-    folder.refuse_foreign_files()
-    begun = read_record(folder.checkpoint).recipe if folder.checkpoint.is_file() else None
-    planned = plan(layout, recipes.merge(tables, keywords), source, begun)
-    return conduct(planned, folder, device, Display(quiet))
+    layout, chosen = find_layout(data), choose_device(device, compile)
+    team = join(chosen)
+    with team.view_of(RunFolder(Path(out))) as folder:
+        folder.refuse_place_among_pictures(layout)
+        folder.refuse_foreign_files()
+        begun = read_record(folder.checkpoint).recipe if folder.checkpoint.is_file() else None
+        planned = plan(layout, recipes.merge(tables, keywords), source, begun)
+        planned = planned._replace(recipe=team.from_leader(planned.recipe))
+        return conduct(planned, folder, chosen, team, compile, Display(quiet or not team.leads))
 
 
 def import_model(checkpoint: PathLike, out: PathLike, *, size: int | None = None) -> Path:

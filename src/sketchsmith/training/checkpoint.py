@@ -36,7 +36,7 @@ def save(path: Path, trainer: Trainer, record: Record) -> None:
     for prefix, optimizer in _optimizers(trainer).items():
         for parameter, state in optimizer.state_dict()["state"].items():
             tensors |= {f"{prefix}.{parameter}.{name}": value for name, value in state.items()}
-    tensors |= {f"pools.{side}": torch.stack(pool.kept) for side, pool in trainer.pools.items() if pool.kept}
+    tensors |= {f"pools.{side}": pool.kept for side, pool in trainer.pools.items() if pool.kept is not None}
     tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
     with replacing(path) as partial:
         try:
@@ -78,4 +78,5 @@ def restore(path: Path, trainer: Trainer) -> None:
                 state[int(index)][name] = torch.empty_like(like).copy_(value)
         optimizer.load_state_dict({"state": state, "param_groups": optimizer.state_dict()["param_groups"]})
     for side, pool in trainer.pools.items():
-        pool.kept = [sample.to(trainer.device, copy=True) for sample in tensors.get(f"pools.{side}", ())]
+        if f"pools.{side}" in tensors:
+            pool.restore(tensors[f"pools.{side}"].to(trainer.device))

@@ -64,7 +64,7 @@ def export(generator: Generator, info: ModelInfo, example: Picture, path: Path) 
 
     with replacing(path) as partial:
         partial.write_bytes(model.SerializeToString())
-        actual = load(partial).translate(padded, {}, native=True)
+        actual = load(partial, device="cpu").translate(padded, {}, native=True)
         difference = np.abs(actual.astype(int) - expected).max() * 255 / (2**info.bits - 1)
         if difference > 1:
             raise SketchsmithError(

@@ -6,8 +6,11 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import torch
+
+from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import grid, write_image
 from sketchsmith.training import checkpoint
 from sketchsmith.training.data.sampler import Sampler
@@ -17,11 +20,13 @@ from sketchsmith.training.record import Record
 from sketchsmith.training.run_folder import RunFolder
 from sketchsmith.training.scoring import Scorer
 from sketchsmith.training.sides import DIRECTION_TO
-from sketchsmith.training.trainer import Trainer
+from sketchsmith.training.trainer import Logged, Trainer
 
 SAVE_EVERY_SECONDS = 10.0
 # Large checkpoints are saved less often, so that saving takes at most this share of the time.
 _SAVING_SHARE = 0.02
+# Reading a loss makes the host wait for a GPU, so there it is done only this often.
+_STEPS_UNREAD = 64
 
 
 @dataclass
@@ -32,6 +37,7 @@ class Loop:
     record: Record
     folder: RunFolder
     display: Display
+    _unread: list[Logged] = field(default_factory=list)
 
     @property
     def total_steps(self) -> int | None:
@@ -55,14 +61,12 @@ class Loop:
         began, first_step = time.monotonic(), record.step
         seconds_before, next_save = record.seconds, began + SAVE_EVERY_SECONDS
         with _deferred_stop() as stop, self.display.live():
-            while not self.finished and not stop.is_set():
+            stopping = False
+            while not self.finished and not stopping:
                 progress = self.progress(record.step, record.seconds)
                 if progress < 1:
-                    record.add_losses(
-                        self.trainer.step(self.sampler.batch(record.step), record.step, progress)
-                    )
-                    record.step += 1
-                elapsed = time.monotonic() - began
+                    self._step(progress)
+                elapsed, stopping = self.trainer.team.agree(time.monotonic() - began, stop.is_set())
                 record.seconds = seconds_before + elapsed
                 self._show_progress(elapsed / max(1, record.step - first_step))
                 if self._milestone_is_due():
@@ -73,7 +77,29 @@ class Loop:
             self.save()
 
     def save(self) -> None:
-        checkpoint.save(self.folder.checkpoint, self.trainer, self.record)
+        self._read_losses()
+        if self.trainer.team.leads:
+            checkpoint.save(self.folder.checkpoint, self.trainer, self.record)
+
+    def _step(self, progress: float) -> None:
+        number = self.record.step
+        self._unread.append(self.trainer.step(self.sampler.batch(number), number, progress))
+        self.record.step += 1
+        if self.trainer.device.type == "cpu" or len(self._unread) >= _STEPS_UNREAD:
+            self._read_losses()
+
+    def _read_losses(self) -> None:
+        """Nothing is scored or saved until the losses that led to it are known to be finite."""
+        named = [item for logged in self._unread for item in logged.items()]
+        self._unread.clear()
+        values = torch.stack([value for _, value in named]).tolist() if named else []
+        for (name, _), value in zip(named, values, strict=True):
+            if not math.isfinite(value):
+                raise SketchsmithError(
+                    f"Training stopped because the loss term {name} became {value}. The last good checkpoint "
+                    "is kept. A lower optimizer.learning_rate, in a new run, should prevent this."
+                )
+            self.record.add_loss(name, value)
 
     def _show_progress(self, seconds_per_step: float) -> None:
         record, minutes = self.record, self.record.recipe.budget.minutes
@@ -96,6 +122,7 @@ class Loop:
 
     def _score(self) -> None:
         record, trainer = self.record, self.trainer
+        self._read_losses()
         assessments = {side: self.scorer.assess(side, trainer.candidates) for side in trainer.sides}
         record.add_milestone({side: assessment.scores for side, assessment in assessments.items()})
         for side, assessment in assessments.items():

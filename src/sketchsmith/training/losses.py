@@ -1,7 +1,7 @@
 """The loss functions. Pictures are (N, 3, H, W) in [-1, 1], and every loss is a mean."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -49,7 +49,7 @@ def ssim(first: Tensor, second: Tensor, stride: int = 1) -> Tensor:
         return (luminance * structure).mean()
 
 
-@lru_cache(maxsize=32)
+@cache
 def _windows(length: int, stride: int, device: torch.device) -> Tensor:
     """An 11-tap Gaussian in each row. On a CPU, a matrix product beats a depthwise convolution."""
     offsets = torch.arange(length) - torch.arange(5, length - 5, stride)[:, None]

@@ -1,6 +1,7 @@
 """The objective on one batch. Methods are data here: only the pictures that the weights need are computed."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -21,6 +22,12 @@ L1_TERMS = {
     "synthesized": ("real", "syn"),
     "cyclic_synthesized": ("syn", "cyc"),
 }
+
+
+class Term(NamedTuple):
+    name: str
+    side: Side
+    weight: float
 
 
 class Objective:
@@ -78,11 +85,18 @@ class Objective:
         return on_real + losses.adversarial(judge(fake), False, kind)
 
 
-def terms_for(settings: Losses, sides: Sequence[Side], adversarial: bool) -> dict[tuple[str, Side], float]:
+def terms_for(
+    settings: Losses, sides: Sequence[Side], adversarial: bool, paired: bool = True
+) -> tuple[Term, ...]:
     """The weighted terms that involve no generator but those that draw `sides`."""
-    return {
-        (name, side): weight
+    left_out = set() if paired else set(settings.needing_pairs)
+    if not adversarial:
+        left_out.add("adversarial")
+    if len(sides) == 1:
+        left_out.update(name for name, kinds in L1_TERMS.items() if "cyc" in kinds)
+    return tuple(
+        Term(name, side, weight)
         for name, weight in settings.weights.items()
         for side in sides
-        if (adversarial or name != "adversarial") and (len(sides) == 2 or "cyc" not in L1_TERMS.get(name, ()))
-    }
+        if name not in left_out
+    )

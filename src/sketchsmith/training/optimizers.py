@@ -19,6 +19,19 @@ def rate_factor(settings: Optimizer, step: int, progress: float) -> float:
     return warmup * max(0.0, 1 - progress) / (1 - settings.decay_from)
 
 
+def scale_rates(members: Iterable[torch.optim.Optimizer], factor: float) -> None:
+    for optimizer in members:
+        (group,), rate = optimizer.param_groups, optimizer.defaults["lr"] * factor
+        group["lr"] = group["lr"].fill_(rate) if isinstance(group["lr"], Tensor) else rate
+
+
+def make_recordable(members: Iterable[torch.optim.Optimizer], device: torch.device) -> None:
+    """Keep the rates and step counts on the device, where a replayed graph sees them change."""
+    for optimizer in members:
+        (group,) = optimizer.param_groups
+        group.update(lr=torch.tensor(group["lr"], device=device), capturable=device.type == "cuda")
+
+
 def average_share(updates: int) -> float:
     """The newest weights' share of their running average, which spans about the last 5% of any run."""
     return 1 - (1 - 1 / updates) ** 18
@@ -75,7 +88,7 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
-        by_shape = defaultdict(list)
+        kept, by_shape = 1 - group["lr"] * self._weight_decay, defaultdict(list)
         for kernel in group["params"]:
             if kernel.grad is not None:
                 if not self.state[kernel]:
@@ -86,10 +99,9 @@ class Muon(torch.optim.Optimizer):
         for (outputs, inputs, height, width), members in by_shape.items():
             updates = orthogonalise(torch.stack([update for _, update in members]).to(self._dtype))
             # Scaled to the size of a typical Adam update, so that one learning rate serves both.
-            rate = group["lr"] * 0.2 * max(updates.shape[1:]) ** 0.5
+            updates *= group["lr"] * (0.2 * max(updates.shape[1:]) ** 0.5)
             for (kernel, _), update in zip(members, updates, strict=True):
-                kernel.mul_(1 - group["lr"] * self._weight_decay)
-                kernel.sub_(update.view(outputs, height, width, inputs).permute(0, 3, 1, 2), alpha=rate)
+                kernel.mul_(kept).sub_(update.view(outputs, height, width, inputs).permute(0, 3, 1, 2))
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:

@@ -1,5 +1,7 @@
 """From what the user asked for and what the data is, to a whole recipe and the reasons for it."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sketchsmith import recipes
@@ -27,8 +29,12 @@ def plan(layout: Layout, asked: dict[str, Any], source: str, begun: Recipe | Non
     # Resolved before the data is opened too, so that a mistyped setting is refused at once.
     first = recipes.resolve(asked, source=source, begun=begun)
     settings = asked if begun else recipes.merge(inherited_settings(first.init), asked)
-    found = survey(layout, first.data.pairing)
+    found = survey(layout, first.data.pairing, Path(first.data.pairs) if first.data.pairs else None)
     recipe = recipes.resolve(settings, paired=found.paired, source=source, begun=begun)
+    if recipe.data.set_aside_every:
+        found = found.set_aside(recipe.data.set_aside_every)[0]
+    if not recipe.step.unpaired_every:
+        found = replace(found, singles={"a": [], "b": []})
     if not found.paired and (terms := recipe.losses.needing_pairs):
         raise SketchsmithError(
             f"{recipe.method} needs true pairs for {', '.join(terms)}, which compare partners. "
@@ -40,6 +46,9 @@ def plan(layout: Layout, asked: dict[str, Any], source: str, begun: Recipe | Non
 
     count_a, count_b = len(found.sources["a"]), len(found.sources["b"])
     data = f"{count_a} pairs, paired" if found.paired else f"{count_a} A and {count_b} B pictures, unpaired:"
+    if any(found.singles.values()):
+        singles_a, singles_b = map(len, found.singles.values())
+        data = f"{count_a} pairs, with {singles_a} A and {singles_b} B pictures that have no partner,"
     why = f"the default for {'paired' if found.paired else 'unpaired'} data"
     why = "as asked" if "method" in asked else "as this run began" if begun else why
     return Plan(recipe, found, [f"Data: {data} {found.reason}.", f"Method: {recipe.method}, {why}."])

@@ -27,10 +27,9 @@ class Record(Schema, frozen=False):
     recent_losses: dict[str, tuple[float, int]] = {}  # noqa: RUF012
     """Each term's sum and count since the last milestone."""
 
-    def add_losses(self, losses: dict[str, float]) -> None:
-        for name, value in losses.items():
-            total, count = self.recent_losses.get(name, (0, 0))
-            self.recent_losses[name] = (total + value, count + 1)
+    def add_loss(self, name: str, value: float) -> None:
+        total, count = self.recent_losses.get(name, (0, 0))
+        self.recent_losses[name] = (total + value, count + 1)
 
     def add_milestone(self, scores: dict[Side, dict[str, float]]) -> None:
         losses = {name: total / count for name, (total, count) in self.recent_losses.items()}

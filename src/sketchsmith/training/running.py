@@ -6,6 +6,7 @@ from pathlib import Path
 import torch
 
 from sketchsmith.data.layout import SIDES
+from sketchsmith.errors import SketchsmithError
 from sketchsmith.model_file import Direction, path_in_run
 from sketchsmith.training import checkpoint
 from sketchsmith.training.data.dataset import Dataset, load_dataset
@@ -13,7 +14,7 @@ from sketchsmith.training.data.sampler import Sampler
 from sketchsmith.training.display import Display, clock, summarise
 from sketchsmith.training.export import describe_model, export
 from sketchsmith.training.fine_tuning import start_from_models
-from sketchsmith.training.hardware import choose_device
+from sketchsmith.training.hardware import prepared
 from sketchsmith.training.loop import Loop
 from sketchsmith.training.networks.backbone import load_backbone
 from sketchsmith.training.planning import Plan
@@ -23,6 +24,7 @@ from sketchsmith.training.run_folder import RunFolder
 from sketchsmith.training.scoring import Scorer
 from sketchsmith.training.sides import DIRECTION_TO, OTHER
 from sketchsmith.training.start import start_from_colours
+from sketchsmith.training.team import Team
 from sketchsmith.training.trainer import Trainer
 
 
@@ -41,22 +43,21 @@ class Run:
         return str(self.folder)
 
 
-def conduct(plan: Plan, folder: RunFolder, device_name: str | None, display: Display) -> Run:
-    recipe, device = plan.recipe, choose_device(device_name)
+def conduct(
+    plan: Plan, folder: RunFolder, device: torch.device, team: Team, compiled: bool, display: Display
+) -> Run:
+    recipe = plan.recipe
     for line in plan.explanation:
         display.say(line)
-    # Training seeds torch's generator at each step. The caller's own random numbers must not change.
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+    with prepared(device):
         backbone = load_backbone(recipe.networks.backbone) if recipe.uses_backbone else None
         with folder.claimed():
-            record = _open_record(plan, folder)
-            dataset = load_dataset(plan.survey, recipe, display.say, display.quiet)
+            record = _open_record(plan, folder, team)
+            dataset = load_dataset(plan.survey, recipe, device, display.say, display.quiet)
             widths = {side: sum(condition.width for condition in dataset.conditions[side]) for side in SIDES}
             bits = max(dataset.depth(side)["bits"] for side in SIDES)
-            trainer = Trainer(recipe, widths, backbone, device, bits)
-            sampler = Sampler(
-                dataset, recipe, trainer.generators[trainer.sides[0]].multiple, device, trainer.layout
-            )
+            trainer = Trainer(recipe, widths, backbone, device, bits, team, compiled)
+            sampler = Sampler(dataset, recipe, trainer.generators[trainer.sides[0]].multiple, device, team)
             loop = Loop(trainer, sampler, Scorer(trainer, sampler), record, folder, display)
             about = _describe(loop, dataset)
             for line in about:
@@ -66,15 +67,21 @@ def conduct(plan: Plan, folder: RunFolder, device_name: str | None, display: Dis
             loop.run()
             if not loop.finished:
                 display.say(f"Stopped and saved at step {record.step}. Run the same command to go on.")
-                if record.history:
+                if record.history and team.leads:
                     display.say("Writing the best model so far. Press Ctrl-C again to skip that.")
                     _publish(loop, [*plan.explanation, *about])
                 raise KeyboardInterrupt
-            return _publish(loop, [*plan.explanation, *about])
+            run = team.from_leader(_publish(loop, [*plan.explanation, *about]) if team.leads else None)
+            assert run is not None
+            return run
 
 
-def _open_record(plan: Plan, folder: RunFolder) -> Record:
+def _open_record(plan: Plan, folder: RunFolder, team: Team) -> Record:
     fingerprint = plan.survey.fingerprint()
+    if team.from_leader(fingerprint) != fingerprint:
+        raise SketchsmithError(
+            "This machine's pictures differ from the first machine's. Each needs them all."
+        )
     if not folder.checkpoint.is_file():
         return Record(recipe=plan.recipe, data_fingerprint=fingerprint)
     record = checkpoint.read_record(folder.checkpoint)
@@ -87,9 +94,11 @@ def _describe(loop: Loop, dataset: Dataset) -> list[str]:
     trainer, recipe = loop.trainer, loop.record.recipe
     held_out = len(dataset.held_out[OTHER[trainer.sides[0]]]) if loop.scorer.truly_held_out else "none"
     precision = str(trainer.dtype).removeprefix("torch.")
+    processes = f" in {trainer.team.size} processes" if trainer.team.size > 1 else ""
     lines = [
         f"Training {recipe.direction} with the {recipe.preset} preset at {recipe.data.size} px for "
-        f"{recipe.budget.describe()}, on {trainer.device.type} in {precision}, with {held_out} held out."
+        f"{recipe.budget.describe()}, on {trainer.device.type} in {precision}{processes}, "
+        f"with {held_out} held out."
     ]
     for side in trainer.sides:
         if conditions := dataset.conditions[side]:
@@ -109,6 +118,9 @@ def _begin(loop: Loop) -> None:
     start_from_colours(loop.trainer, loop.sampler)
     for line in start_from_models(loop.trainer):
         loop.display.say(line)
+    # Machines of different kinds may draw slightly different first weights.
+    for group in (loop.trainer.networks, *loop.trainer.averages.values()):
+        loop.trainer.team.average(list(group.state_dict().values()))
     loop.save()
 
 

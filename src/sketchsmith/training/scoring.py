@@ -46,7 +46,7 @@ class Scorer:
         )
         self._real_moments = {
             side: _Moments(
-                self._features(sampler.whole(example).image)
+                self._features(sampler.whole(example, side).image)
                 for example in spread(dataset.training[side], _REFERENCE_PICTURES)
             )
             for side in trainer.sides
@@ -58,7 +58,8 @@ class Scorer:
         paired, targets = self.sampler.dataset.paired, self.examples[side]
         moments, rows, samples = _Moments([]), [], []
         for index, example in enumerate(self.examples[OTHER[side]]):
-            source, target = self.sampler.whole(example), self.sampler.whole(targets[index % len(targets)])
+            source = self.sampler.whole(example, OTHER[side])
+            target = self.sampler.whole(targets[index % len(targets)], side)
             output = self._draw(generators[side], source.image, source.window, target)
             features = self._features(output)
             moments.add(features)
@@ -77,7 +78,7 @@ class Scorer:
                     {"distance": float(losses.perceptual(self._features(back), self._features(source.image)))}
                 )
             if index < SHOWN:
-                size = self.sampler.translated_size(example)
+                size = self.sampler.translated_size(example, OTHER[side])
                 samples.append([canvas.unpad(picture, *size) for picture in shown])
         scores = {name: float(np.mean([row[name] for row in rows])) for name in (rows[0] if rows else ())}
         scores["style"] = moments.distance(self._real_moments[side])
@@ -88,7 +89,8 @@ class Scorer:
     def _draw(self, generator: Generator, image: Tensor, window: Tensor, like: Crops) -> Tensor:
         generator.eval()
         with self.trainer.autocast():
-            output = generator(image, window, like.conditions)
+            # Past the module's call, which would compile anew for each size of picture.
+            output = generator.forward(image, window, like.conditions)
         generator.train()
         return output.float().clamp(-1, 1)
 
@@ -96,7 +98,7 @@ class Scorer:
     def _features(self, image: Tensor) -> list[Tensor]:
         """The backbone's features or, without one, 4x4 patches of pixels at two scales."""
         if self.trainer.backbone is not None:
-            return [level.float() for level in self.trainer.backbone(image)]
+            return [level.float() for level in self.trainer.backbone.forward(image)]
         scales = (functional.avg_pool2d(image, step, ceil_mode=True) for step in (1, 4))
         # Divided by about the root of their 48 numbers, to be the size of unit vectors.
         return [functional.unfold(scale, 4, padding=2, stride=4)[..., None] / 7 for scale in scales]

@@ -12,7 +12,7 @@ from sketchsmith.training.trainer import Trainer
 def start_from_colours(trainer: Trainer, sampler: Sampler) -> None:
     pixels = {}
     for side in SIDES:
-        pictures = (sampler.whole(example).image for example in spread(sampler.dataset.training[side], 32))
+        pictures = (sampler.whole(one, side).image for one in spread(sampler.dataset.training[side], 32))
         pixels[side] = torch.cat([image[0, :, ::4, ::4].flatten(1) for image in pictures], 1)
     supervised = bool(trainer.recipe.losses.weights.keys() & {"synthesized", "ssim", "perceptual"})
     for side, generator in trainer.generators.items():

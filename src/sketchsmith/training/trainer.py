@@ -1,23 +1,35 @@
 """The networks and optimisers of one run, and the one training step that every method shares."""
 
 import copy
-import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from sketchsmith.data.layout import Side
-from sketchsmith.errors import SketchsmithError
 from sketchsmith.recipes.schema import Recipe
 from sketchsmith.training import optimizers
-from sketchsmith.training.hardware import working_dtype
+from sketchsmith.training.cpu.layers import accelerate
+from sketchsmith.training.graphs import Replayer
+from sketchsmith.training.hardware import send, working_dtype
 from sketchsmith.training.networks import build_discriminator, build_generator
 from sketchsmith.training.networks.backbone import Backbone
+from sketchsmith.training.networks.discriminators import PatchDiscriminator, View
 from sketchsmith.training.networks.generator import Generator
-from sketchsmith.training.objective import Objective, terms_for
+from sketchsmith.training.networks.published import ResnetGenerator, UnetGenerator
+from sketchsmith.training.objective import Objective, Term, terms_for
 from sketchsmith.training.pool import Pool
 from sketchsmith.training.sides import GENERATOR_OF, OTHER, TARGET_OF, Batch
+from sketchsmith.training.team import ALONE, Team
+
+Logged = dict[str, Tensor]
+
+
+class _Inputs(NamedTuple):
+    batch: Batch
+    pool_choices: dict[Side, Tensor]
 
 
 class Trainer:
@@ -28,11 +40,13 @@ class Trainer:
         backbone: Backbone | None,
         device: torch.device,
         bits: int = 8,
+        team: Team = ALONE,
+        compiled: bool = False,
     ) -> None:
         assert recipe.data.size is not None
-        self.recipe, self.device = recipe, device
+        self.recipe, self.device, self.team = recipe, device, team
         # bfloat16 holds about 8 bits, so it would lose the depth of deeper pictures.
-        self.dtype = working_dtype(device, recipe.optimizer.bfloat16 and bits <= 8)
+        self.dtype = working_dtype(device, bits <= 8 and recipe.optimizer.bfloat16)
         target = TARGET_OF[recipe.direction]
         self.sides = (target, OTHER[target]) if recipe.losses.both_directions else (target,)
         """The sides that are drawn, the main direction's first."""
@@ -51,24 +65,36 @@ class Trainer:
         )
         self.networks = nn.ModuleDict({GENERATOR_OF[side]: self.generators[side] for side in self.sides})
         self.networks.update(dict(self.discriminators.items()))
-        self.layout = torch.channels_last if recipe.networks.generator == "lean" else torch.contiguous_format
         for parameter in self.networks.to(device).parameters():
             if parameter.ndim == 4:
-                parameter.data = parameter.data.contiguous(memory_format=self.layout)
+                parameter.data = parameter.data.contiguous(memory_format=torch.channels_last)
         self.backbone = backbone and backbone.to(device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.averages = copy.deepcopy(self.generators) if recipe.optimizer.average_weights else {}
         self.best = copy.deepcopy(self.generators)
-        self.pools = {side: Pool(recipe.step.pool) for side in self.sides}
+        self.pools = {side: Pool(recipe.step.pool) for side in self.sides if recipe.step.pool}
 
         drawing = [
             parameter for generator in self.generators.values() for parameter in generator.parameters()
         ]
+        judging = list(self.discriminators.parameters())
         self.optimizers = {
             "generators": optimizers.for_generators(recipe.optimizer, drawing, self.dtype),
-            "discriminators": optimizers.for_discriminators(
-                recipe.optimizer, self.discriminators.parameters()
-            ),
+            "discriminators": optimizers.for_discriminators(recipe.optimizer, judging),
         }
+        self._update: Callable[[tuple[Term, ...], _Inputs], Logged] = self._update_eagerly
+        if compiled:
+            self._compile()
+        elif device.type == "cpu" and self.dtype == torch.float32:
+            for network in self.networks.values():
+                if isinstance(network, ResnetGenerator | UnetGenerator | PatchDiscriminator):
+                    accelerate(network)
+
+    def _compile(self) -> None:
+        for network in filter(None, [*self.networks.values(), self.backbone]):
+            network.compile(dynamic=False)
+        for members in self.optimizers.values():
+            optimizers.make_recordable(members, self.device)
+        self._update = Replayer(self._update_eagerly)
 
     @property
     def candidates(self) -> dict[Side, Generator]:
@@ -78,70 +104,84 @@ class Trainer:
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
 
-    def step(self, batch: Batch, number: int, progress: float) -> dict[str, float]:
-        """Run step `number`, with the share `progress` of the budget spent. Returns the losses by name."""
-        plan = self.recipe.step
-        # Dropout and the pools draw from this, so a resumed run needs no saved generator state.
-        torch.manual_seed((self.recipe.seed * 1_000_003 + number + 1) % 2**63)
-        rate = optimizers.rate_factor(self.recipe.optimizer, number, progress)
-        sides = self.sides if number % plan.reverse_every == 0 else self.sides[:1]
-        weights = terms_for(self.recipe.losses, sides, adversarial=progress >= plan.adversarial_from)
-        judged = [side for name, side in weights if name == "adversarial"]
+    def step(self, batch: Batch, number: int, progress: float) -> Logged:
+        """Run step `number`, with the share `progress` of the budget spent. Returns the losses by name.
 
-        logged: dict[str, float] = {}
-        objective = Objective(self.recipe.losses, self.networks, self.backbone, batch)
-        if plan.discriminator_first:
-            logged |= self._update_discriminators(objective, judged, rate)
-        for repeat in range(plan.generator_updates):
-            if repeat:
-                objective = Objective(self.recipe.losses, self.networks, self.backbone, batch)
-            logged |= self._update_generators(objective, weights, rate)
-        if not plan.discriminator_first:
-            logged |= self._update_discriminators(objective, judged, rate)
+        It reads no tensor, so the host never waits for a GPU.
+        """
+        plan, seed = self.recipe.step, self.recipe.seed
+        # Dropout and the pools draw from the step's number, so a resumed run needs no saved generator state.
+        torch.manual_seed(((seed * 1_000_003 + number + 1) * self.team.size + self.team.rank) % 2**63)
+        random = np.random.default_rng([seed, 3, number])
+        for members in self.optimizers.values():
+            optimizers.scale_rates(members, optimizers.rate_factor(self.recipe.optimizer, number, progress))
+
+        paired = plan.on_pairs(number)
+        sides = self.sides[:1] if paired and number % plan.reverse_every else self.sides
+        terms = terms_for(self.recipe.losses, sides, progress >= plan.adversarial_from, paired)
+        count = len(batch["a"].image) * self.team.size
+        choices = {
+            side: send(self.pools[side].choose(count, random), self.device)
+            for side in _judged(terms)
+            if self.pools
+        }
+        logged = self._update(terms, _Inputs(batch, choices))
         self._update_averages(sides, number)
         return logged
 
-    def _update_generators(
-        self, objective: Objective, weights: dict[tuple[str, Side], float], rate: float
-    ) -> dict[str, float]:
+    def _update_eagerly(self, terms: tuple[Term, ...], inputs: _Inputs) -> Logged:
+        plan = self.recipe.step
+        logged: Logged = {}
+        objective = Objective(self.recipe.losses, self.networks, self.backbone, inputs.batch)
+        if plan.discriminator_first:
+            logged |= self._update_discriminators(objective, _judged(terms), inputs.pool_choices)
+        for repeat in range(plan.generator_updates):
+            if repeat:
+                objective = Objective(self.recipe.losses, self.networks, self.backbone, inputs.batch)
+            logged |= self._update_generators(objective, terms)
+        if not plan.discriminator_first:
+            logged |= self._update_discriminators(objective, _judged(terms), inputs.pool_choices)
+        return logged
+
+    def _update_generators(self, objective: Objective, terms: tuple[Term, ...]) -> Logged:
         self.discriminators.requires_grad_(False)
         with self.autocast():
-            terms = {
-                f"{name}_{side}": (weight, objective.term(name, side))
-                for (name, side), weight in weights.items()
-            }
-        return self._descend("generators", terms, rate)
+            values = {f"{name}_{side}": objective.term(name, side) for name, side, _ in terms}
+        return self._descend("generators", values, [term.weight for term in terms])
 
     def _update_discriminators(
-        self, objective: Objective, sides: list[Side], rate: float
-    ) -> dict[str, float]:
+        self, objective: Objective, sides: list[Side], pool_choices: dict[Side, Tensor]
+    ) -> Logged:
         self.discriminators.requires_grad_(True)
-        scale = self.recipe.step.discriminator_loss_scale
-        terms = {}
+        values = {}
         with self.autocast():
             for side in sides:
-                fake = self.pools[side].exchange(objective.view("syn", side).detached())
-                terms[f"d_{side}"] = (scale, objective.discriminator_term(side, fake))
-        return self._descend("discriminators", terms, rate)
-
-    def _descend(self, group: str, terms: dict[str, tuple[float, Tensor]], rate: float) -> dict[str, float]:
-        if not terms:
-            return {}
-        values = dict(
-            zip(terms, torch.stack([term.detach() for _, term in terms.values()]).tolist(), strict=True)
+                fake = objective.view("syn", side).detached()
+                if self.pools:
+                    fake = self._through_pool(fake, self.pools[side], pool_choices[side])
+                values[f"d_{side}"] = objective.discriminator_term(side, fake)
+        return self._descend(
+            "discriminators", values, [self.recipe.step.discriminator_loss_scale] * len(sides)
         )
-        for name, value in values.items():
-            if not math.isfinite(value):
-                raise SketchsmithError(
-                    f"Training stopped because the loss term {name} became {value}. The last good checkpoint "
-                    "is kept. A lower optimizer.learning_rate, in a new run, should prevent this."
-                )
-        torch.stack([weight * term for weight, term in terms.values()]).sum().backward()
-        for optimizer in self.optimizers[group]:
-            optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * rate
+
+    def _through_pool(self, fake: View, pool: Pool, choices: Tensor) -> View:
+        """Each process passes the whole batch through its pool, so all the pools stay the same."""
+        everyone = pool.exchange(self.team.whole_batch(fake.with_context(fake.image)), choices)
+        planes = everyone[self.team.share_of(len(fake.image))]
+        return View(planes[:, :3], None if fake.context is None else planes[:, 3:], fake.backbone)
+
+    def _descend(self, group: str, values: dict[str, Tensor], weights: list[float]) -> Logged:
+        if not values:
+            return {}
+        torch.stack([w * value for w, value in zip(weights, values.values(), strict=True)]).sum().backward()
+        logged = torch.stack([value.detach() for value in values.values()])
+        members = self.optimizers[group]
+        gradients = [one.grad for member in members for one in member.param_groups[0]["params"]]
+        self.team.average([logged, *(gradient for gradient in gradients if gradient is not None)])
+        for optimizer in members:
             optimizer.step()
             optimizer.zero_grad()
-        return values
+        return dict(zip(values, logged, strict=True))
 
     @torch.no_grad()
     def _update_averages(self, sides: tuple[Side, ...], number: int) -> None:
@@ -149,3 +189,7 @@ class Trainer:
             every = 1 if side == self.sides[0] else self.recipe.step.reverse_every
             average, newest = (list(group[side].parameters()) for group in (self.averages, self.generators))
             torch._foreach_lerp_(average, newest, optimizers.average_share(number // every + 1))  # type: ignore[arg-type]
+
+
+def _judged(terms: tuple[Term, ...]) -> list[Side]:
+    return [term.side for term in terms if term.name == "adversarial"]

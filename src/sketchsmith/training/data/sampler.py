@@ -1,127 +1,181 @@
-"""Batches of crops, as a pure function of the seed and the step."""
+"""Batches of crops, as a pure function of the seed and the step. The host chooses, and the device cuts."""
 
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
+from torch.nn import functional
 
 from sketchsmith import canvas
 from sketchsmith.data.layout import SIDES, Side
-from sketchsmith.images import Samples, resize
 from sketchsmith.recipes.schema import Recipe
-from sketchsmith.training.data.dataset import DETAIL_CELLS, Dataset, Example
+from sketchsmith.training.data.dataset import Dataset
+from sketchsmith.training.data.store import DETAIL_CELLS, Decoded, Example
+from sketchsmith.training.hardware import send
 from sketchsmith.training.sides import Batch, Crops
+from sketchsmith.training.team import ALONE, Team
 
 LARGEST_CROP = 320
+_STEPS_AHEAD = 4
+
+Shape = tuple[int, int]
 
 
-@lru_cache(maxsize=8)
+class _Cut(NamedTuple):
+    planes: Tensor
+    window: list[float]
+    conditions: list[float] | None
+
+
+@lru_cache(maxsize=16)
 def _shuffled(seed: int, stream: int, epoch: int, count: int) -> np.ndarray:
     return np.random.default_rng([seed, 1 + stream, epoch]).permutation(count)
 
 
 class Sampler:
     def __init__(
-        self,
-        dataset: Dataset,
-        recipe: Recipe,
-        multiple: int,
-        device: torch.device,
-        layout: torch.memory_format,
+        self, dataset: Dataset, recipe: Recipe, multiple: int, device: torch.device, team: Team = ALONE
     ) -> None:
         assert recipe.data.size is not None
-        self.dataset, self.settings, self.seed = dataset, recipe.data, recipe.seed
-        self.multiple, self.device, self.layout = multiple, device, layout
-        everything = [example for side in SIDES for example in dataset.training[side]]
-        shorter_side = int(np.median([min(example.width, example.height) for example in everything]))
+        self.dataset, self.recipe, self.settings = dataset, recipe, recipe.data
+        self.multiple, self.device, self.team = multiple, device, team
+        sizes = np.array([form[:2] for side in SIDES for form in dataset.forms[side]])
+        shorter_side = int(np.median(sizes.min(1)))
         self.crop = canvas.round_up(min(recipe.data.crop or recipe.data.size, shorter_side), multiple)
+        # One large shape that most pictures hold, since each new shape makes the device plan anew.
+        width, height = np.clip(np.percentile(sizes, 25, axis=0), self.crop, max(self.crop, LARGEST_CROP))
+        self._large = canvas.round_up(int(width), multiple), canvas.round_up(int(height), multiple)
         # Enlarged square pictures are never run whole, so they need no padding.
         self._pad_multiple = 1 if recipe.data.fit == "square" else multiple
-        self.steps_per_epoch = math.ceil(max(map(len, dataset.training.values())) / recipe.data.batch_size)
+        self._everything = {side: dataset.training[side] + dataset.singles[side] for side in SIDES}
+        most = max(map(len, self._everything.values()))
+        self.steps_per_epoch = math.ceil(most / (recipe.data.batch_size * team.size))
 
     def batch(self, step: int) -> Batch:
-        random = np.random.default_rng([self.seed, 0, step])
-        # Large crops show the generator as much surrounding as it will have when translating.
-        large = random.random() < self.settings.large_crops
-        first = step * self.settings.batch_size
-        places = range(first, first + (1 if large else self.settings.batch_size))
-        groups = [[self._example(side, place) for side in SIDES] for place in places]
-        cuts: dict[Side, list[tuple[Samples, list[float]]]] = {"a": [], "b": []}
-        for pair in groups:
-            shape = self._large_shape(pair) if large else (self.crop, self.crop)
-            together = [pair] if self.dataset.paired else [[example] for example in pair]
-            made = [cut for examples in together for cut in self._cut(examples, shape, random)]
-            for side, cut in zip(SIDES, made, strict=True):
-                cuts[side].append(cut)
-        return {
-            side: self._stack(cuts[side], [pair[index] for pair in groups])
-            for index, side in enumerate(SIDES)
-        }
+        shape, places = self._layout(step)
+        cuts: dict[Side, list[_Cut]] = {"a": [], "b": []}
+        for place in places:
+            random = np.random.default_rng([self.recipe.seed, 0, step, place])
+            for sides, example in self._examples(step, place):
+                made = self._cut(*self.dataset.fetch(example, sides[0]), sides, shape, random)
+                for side, cut in zip(sides, made, strict=True):
+                    cuts[side].append(cut)
+        if not self.dataset.store.holds(self.dataset.count):
+            self.dataset.store.expect(
+                example
+                for later in range(step + 1, step + 1 + _STEPS_AHEAD)
+                for place in self._layout(later)[1]
+                for _, example in self._examples(later, place)
+            )
+        return {side: self._stack(cuts[side]) for side in SIDES}
 
-    def translated_size(self, example: Example) -> tuple[int, int]:
+    def translated_size(self, example: Example, side: Side) -> Shape:
         assert self.settings.size is not None
-        return canvas.working_size(example.width, example.height, self.settings.size, self.settings.fit)
+        size = self.dataset.fetch(example, side)[1].size
+        return canvas.working_size(*size, self.settings.size, self.settings.fit)
 
-    def whole(self, example: Example) -> Crops:
+    def whole(self, example: Example, side: Side) -> Crops:
         """One picture as `translate` would present it."""
-        picture = resize(example.picture(), *self.translated_size(example))
-        return self._stack([(canvas.pad(picture, self.multiple), list(canvas.WHOLE_WINDOW))], [example])
-
-    def _example(self, side: Side, place: int) -> Example:
-        examples = self.dataset.training[side]
-        epoch, index = divmod(place, len(examples))
-        stream = 0 if self.dataset.paired else SIDES.index(side)
-        return examples[_shuffled(self.seed, stream, epoch, len(examples))[index]]
-
-    def _large_shape(self, pair: Sequence[Example]) -> tuple[int, int]:
-        width = min(LARGEST_CROP, *(example.width for example in pair))
-        height = min(LARGEST_CROP, *(example.height for example in pair))
-        return canvas.round_up(max(width, self.crop), self.multiple), canvas.round_up(
-            max(height, self.crop), self.multiple
+        example, decoded = self.dataset.fetch(example, side)
+        size = self.translated_size(example, side)
+        planes = _scaled(_as_planes(decoded.pictures[side]), size)
+        gaps = [canvas.round_up(length, self.multiple) - length for length in size]
+        padded = functional.pad(
+            planes, [part for gap in gaps for part in (gap // 2, gap - gap // 2)], "replicate"
         )
+        return self._stack([_Cut(padded, list(canvas.WHOLE_WINDOW), example.conditions.get(side))])
+
+    def _layout(self, step: int) -> tuple[Shape, range]:
+        """The shape of a step's crops, and this process's places in the endless shuffled sequence."""
+        # Large crops show the generator as much surrounding as it will have when translating.
+        large = np.random.default_rng([self.recipe.seed, 4, step]).random() < self.settings.large_crops
+        count = max(1, self.settings.batch_size // 2) if large else self.settings.batch_size
+        first = (step * self.settings.batch_size * self.team.size) + self.team.rank * count
+        return self._large if large else (self.crop, self.crop), range(first, first + count)
+
+    def _examples(self, step: int, place: int) -> list[tuple[tuple[Side, ...], Example]]:
+        """A pair for both sides, or a picture for each."""
+
+        def pick(examples: list[Example], stream: int) -> Example:
+            epoch, index = divmod(place, len(examples))
+            return examples[_shuffled(self.recipe.seed, stream, epoch, len(examples))[index]]
+
+        if self.dataset.paired and self.recipe.step.on_pairs(step):
+            return [(SIDES, pick(self.dataset.training["a"], 0))]
+        return [((side,), pick(self._everything[side], stream)) for stream, side in enumerate(SIDES)]
 
     def _cut(
-        self, examples: Sequence[Example], shape: tuple[int, int], random: np.random.Generator
-    ) -> list[tuple[Samples, list[float]]]:
-        """The same random crop of each example, with its window."""
-        padded = [canvas.pad(example.picture(), self._pad_multiple, least=self.crop) for example in examples]
-        full = np.array(padded[0].shape[1::-1])
-        extent = np.array(shape, float)
+        self,
+        example: Example,
+        decoded: Decoded,
+        sides: Sequence[Side],
+        shape: Shape,
+        random: np.random.Generator,
+    ) -> list[_Cut]:
+        """The same random crop of each side, from a canvas that repeats the picture's edges."""
+        size = np.array(decoded.size)
+        full = np.array([canvas.round_up(max(length, self.crop), self._pad_multiple) for length in size])
+        extent = np.array(shape, float) * min(1, *(full / shape))
         # Resampling softens a picture, so half of the crops keep their own pixels.
         if self.settings.zoom and random.random() < 0.5:
             extent *= np.exp(self.settings.zoom * (random.uniform(-1, 1) + random.uniform(-0.3, 0.3, 2)))
         extent = np.minimum(np.rint(extent), full).astype(int)
-        left, top = self._corner(examples, full, extent, random)
-        right, bottom = left + extent[0], top + extent[1]
-        crops = [picture[top:bottom, left:right] for picture in padded]
-        if tuple(extent) != shape:
-            crops = [resize(crop, *shape) for crop in crops]
+        corner = self._corner(decoded, full, extent, random)
+        start = corner - (full - size) // 2
+        crops = [_scaled(_part(decoded.pictures[side], start, start + extent), shape) for side in sides]
+        (left, top), (right, bottom) = corner, corner + extent
         # A mirrored picture would contradict a condition such as the direction of the light.
         if self.settings.flip and not any(self.dataset.conditions.values()) and random.random() < 0.5:
-            crops, left, right = [crop[:, ::-1] for crop in crops], full[0] - right, full[0] - left
-        return [(crop, canvas.window((left, top, right, bottom), *full)) for crop in crops]
+            crops, left, right = [crop.flip(3) for crop in crops], full[0] - right, full[0] - left
+        window = canvas.window((left, top, right, bottom), *full)
+        return [
+            _Cut(crop, window, example.conditions.get(side)) for crop, side in zip(crops, sides, strict=True)
+        ]
 
     def _corner(
-        self, examples: Sequence[Example], full: np.ndarray, extent: np.ndarray, random: np.random.Generator
+        self, decoded: Decoded, full: np.ndarray, extent: np.ndarray, random: np.random.Generator
     ) -> np.ndarray:
         if not self.settings.focus:
             return random.integers(0, full - extent + 1)
         centre = random.random(2)
         if random.random() < self.settings.focus:
-            detail = np.cumsum(sum(example.detail for example in examples) + 1e-3)
-            row, column = divmod(int(np.searchsorted(detail, random.random() * detail[-1])), DETAIL_CELLS)
+            cell = np.searchsorted(decoded.detail, random.random() * decoded.detail[-1])
+            row, column = divmod(int(cell), DETAIL_CELLS)
             centre = (centre + np.array([column, row])) / DETAIL_CELLS
         # Choosing the centre, not the corner, shows the picture's borders as often as its middle.
         return np.clip(np.rint(centre * full - extent / 2), 0, full - extent).astype(int)
 
-    def _stack(self, cuts: Sequence[tuple[Samples, list[float]]], examples: Sequence[Example]) -> Crops:
-        image = torch.from_numpy(np.concatenate([canvas.to_planes(crop[None]) for crop, _ in cuts]))
-        windows = torch.tensor([window for _, window in cuts], dtype=torch.float32, device=self.device)
-        conditions = [example.conditions for example in examples]
+    def _stack(self, cuts: Sequence[_Cut]) -> Crops:
+        planes, windows, conditions = zip(*cuts, strict=True)
         return Crops(
-            image.to(self.device).contiguous(memory_format=self.layout),
-            windows,
-            torch.tensor(conditions, device=self.device) if conditions[0] else None,
+            torch.cat(planes).contiguous(memory_format=torch.channels_last),
+            send(windows, self.device, torch.float32),
+            send(conditions, self.device, torch.float32) if conditions[0] else None,
         )
+
+
+def _as_planes(picture: Tensor) -> Tensor:
+    """As `canvas.to_planes`."""
+    planes = picture.float().mul_(2 / (256**picture.itemsize - 1)).sub_(1)
+    return planes.expand(1, -1, -1, 3).permute(0, 3, 1, 2)
+
+
+def _part(picture: Tensor, start: np.ndarray, end: np.ndarray) -> Tensor:
+    """From (left, top) to (right, bottom), which may reach past the picture's edges."""
+    last = np.array([picture.shape[1], picture.shape[0]]) - 1
+    (left, top), (right, bottom) = np.clip(start, 0, last), np.clip(end - 1, 0, last) + 1
+    planes = _as_planes(picture[top:bottom, left:right])
+    gaps = end - start - (right - left, bottom - top)
+    before = np.clip(-start, 0, gaps)
+    padding = np.column_stack([before, gaps - before]).ravel().tolist()
+    return functional.pad(planes, padding, "replicate") if gaps.any() else planes
+
+
+def _scaled(planes: Tensor, shape: Shape) -> Tensor:
+    if (planes.shape[3], planes.shape[2]) == shape:
+        return planes
+    return functional.interpolate(planes, shape[::-1], mode="bicubic", antialias=True).clamp_(-1, 1)

@@ -1,6 +1,5 @@
 """Discriminators. Each takes a `View` and returns a list of score maps, high where the picture looks real."""
 
-from functools import cached_property
 from itertools import pairwise
 
 import torch
@@ -21,11 +20,15 @@ class View:
         self, image: Tensor, context: Tensor | None = None, backbone: Backbone | None = None
     ) -> None:
         self.image, self.context, self.backbone = image, context, backbone
+        self._features: list[Tensor] | None = None
 
-    @cached_property
+    @property
     def features(self) -> list[Tensor]:
-        assert self.backbone is not None
-        return self.backbone(self.image)
+        # Not a cached_property, whose lock torch.compile cannot trace.
+        if self._features is None:
+            assert self.backbone is not None
+            self._features = self.backbone(self.image)
+        return self._features
 
     def with_context(self, planes: Tensor) -> Tensor:
         if self.context is None:
@@ -35,8 +38,7 @@ class View:
 
     def detached(self) -> "View":
         view = View(self.image.detach(), self.context, self.backbone)
-        if "features" in vars(self):
-            view.features = [level.detach() for level in self.features]
+        view._features = self._features and [level.detach() for level in self._features]
         return view
 
 

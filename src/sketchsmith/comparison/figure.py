@@ -1,0 +1,38 @@
+"""The side-by-side figure: a row for each of a few test pictures, and a column for each method."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from sketchsmith import canvas
+from sketchsmith.comparison.exam import Exam
+from sketchsmith.data.survey import Source, spread
+from sketchsmith.images import Picture, as_picture, grid, resize, write_image
+
+ROWS = 5
+_SIZE = 224
+
+
+def write_figure(path: Path, exam: Exam, outputs: dict[str, list[Path]]) -> None:
+    given = {"input": exam.inputs} | (
+        {"target": exam.found.sources[exam.target]} if exam.found.paired else {}
+    )
+    columns = [*given.items(), *((name, list(map(Source, files))) for name, files in outputs.items())]
+    rows = [
+        [_thumbnail(sources[row]) for _, sources in columns] for row in spread(range(len(exam.inputs)), ROWS)
+    ]
+    width = max(picture.shape[1] for row in rows for picture in row)
+    write_image(path, np.vstack([grid([[_label(name, width) for name, _ in columns]]), grid(rows)]))
+
+
+def _thumbnail(source: Source) -> Picture:
+    picture = as_picture(source.read())
+    width, height = canvas.working_size(picture.shape[1], picture.shape[0], _SIZE, "area")
+    return resize(picture, min(width, 2 * _SIZE), min(height, 2 * _SIZE))
+
+
+def _label(text: str, width: int) -> Picture:
+    strip = Image.new("RGB", (width, 32), "white")
+    ImageDraw.Draw(strip).text((width / 2, 16), text, "black", anchor="mm", font_size=18)
+    return np.asarray(strip)

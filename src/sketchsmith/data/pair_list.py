@@ -1,0 +1,67 @@
+"""The CSV file that says which pictures of a partly paired data set are partners."""
+
+import csv
+import io
+from collections import defaultdict
+from pathlib import Path
+
+from sketchsmith.data.layout import SIDES, Layout, Side
+from sketchsmith.errors import SketchsmithError
+from sketchsmith.files import read_text
+from sketchsmith.pairing import stem_key
+
+
+def read_pair_list(path: Path, layout: Layout, files: dict[Side, list[Path]]) -> list[tuple[Path, Path]]:
+    """From the columns `a_file` and `b_file`, less the rows whose `a_set` or `b_set` is another folder."""
+    if layout.side_by_side:
+        raise SketchsmithError("A list of pairs is for two folders. These pictures are side by side.")
+    known: dict[tuple[Side, str], list[Path]] = defaultdict(list)
+    for side in SIDES:
+        for file in files[side]:
+            known[side, stem_key(file.relative_to(getattr(layout, side)))].append(file)
+
+    def find(side: Side, typed: str, line: int) -> Path:
+        name, folder = Path(typed.replace("\\", "/")), getattr(layout, side)
+        # A name may start with its folder, and may lack its extension.
+        tails = [Path(*name.parts[1:])] if name.parts[1:] and _names(name.parts[0], folder) else []
+        keys = [stem_key(form) for one in (name, *tails) if one.name for form in (one, Path(f"{one}.any"))]
+        found = next((known[side, key] for key in keys if (side, key) in known), [])
+        exact = [file for file in found if file.name.casefold() == name.name.casefold()]
+        if len(exact or found) != 1:
+            trouble = "several pictures" if found else "no picture"
+            raise SketchsmithError(f"{path}, line {line}: {folder} has {trouble} named '{typed}'.")
+        return (exact or found)[0]
+
+    pairs = [
+        (find("a", row["a_file"], line), find("b", row["b_file"], line))
+        for line, row in _rows(path)
+        if all(_names(row.get(f"{side}_set", ""), getattr(layout, side)) for side in SIDES)
+    ]
+    if not pairs:
+        raise SketchsmithError(f"{path} names no pair between {layout.a} and {layout.b}.")
+    return sorted(set(pairs))
+
+
+def _names(typed: str, folder: Path) -> bool:
+    return (
+        f"/{folder.absolute().as_posix()}/".casefold().endswith(f"/{typed.strip('/')}/".casefold())
+        or not typed
+    )
+
+
+def _rows(path: Path) -> list[tuple[int, dict[str, str]]]:
+    text = read_text(path).lstrip("\r\n")
+    # Spreadsheets save with whichever their language uses.
+    delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    try:
+        table = [[cell.strip() for cell in row] for row in csv.reader(io.StringIO(text), delimiter=delimiter)]
+    except csv.Error as error:
+        raise SketchsmithError(f"{path} is not a CSV file: {error}.") from error
+    header = [cell.lower() for cell in table[0]] if table else []
+    if not {"a_file", "b_file"} <= set(header):
+        raise SketchsmithError(f"The first line of {path} must name the columns a_file and b_file.")
+    return [
+        (line, dict(zip(header, row + [""] * len(header), strict=False)))
+        for line, row in enumerate(table[1:], 2)
+        if any(row)
+    ]

@@ -1,0 +1,61 @@
+"""Opening a graph in ONNX Runtime, on a GPU where one is installed."""
+
+from typing import NamedTuple
+
+import numpy as np
+import onnxruntime
+
+from sketchsmith.errors import SketchsmithError
+
+CPU = "CPUExecutionProvider"
+# TF32 would lose the last grey levels, and an exhaustive search would be repeated for every size of picture.
+_GPUS = {
+    "CUDAExecutionProvider": {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"},
+    "MIGraphXExecutionProvider": {},
+}
+
+
+class Placement(NamedTuple):
+    threads: int = 0
+    """For each picture. 0 means every core."""
+    device: str | None = None
+
+
+def gpus_for(device: str | None) -> list[str]:
+    installed = [name for name in _GPUS if name in onnxruntime.get_available_providers()]
+    if device not in (None, "cpu", "gpu"):
+        raise SketchsmithError(f"The device to translate on is cpu or gpu, not '{device}'.")
+    if device == "gpu" and not installed:
+        raise SketchsmithError("This ONNX Runtime has no GPU provider. Install onnxruntime-gpu in its place.")
+    return [] if device == "cpu" else installed
+
+
+class Session:
+    def __init__(
+        self, graph: bytes, placement: Placement, constants: dict[str, np.ndarray] | None = None
+    ) -> None:
+        """`constants` are inputs that never change."""
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = placement.threads
+        options.log_severity_level = 4
+        # A memory plan is kept for every size met, which grows without end in a server or over tiles.
+        options.enable_mem_pattern = False
+        # Between pictures, idle threads would spin on the cores that decode and encode them.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        providers = [*((name, _GPUS[name]) for name in gpus_for(placement.device)), CPU]
+        self._session = onnxruntime.InferenceSession(graph, options, providers)
+        self._names = {found.name for found in self._session.get_inputs()}
+        self._constants, self.placement = constants or {}, placement
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        return self._session.get_modelmeta().custom_metadata_map
+
+    @property
+    def on_cpu(self) -> bool:
+        return self._session.get_providers()[0] == CPU
+
+    def run(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
+        """Inputs that the graph does not take are ignored."""
+        taken = {name: array for name, array in inputs.items() if name in self._names}
+        return self._session.run(None, taken | self._constants)

@@ -1,0 +1,25 @@
+"""Keeping freed memory in the process, so that each step does not fault in its pages anew."""
+
+import ctypes
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_TRIM_THRESHOLD, _MMAP_MAX = -1, -4
+
+
+@contextmanager
+def reusing_memory() -> Iterator[None]:
+    """glibc hands each large tensor back to the system, and zeroing it again takes longer than using it."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    library = ctypes.CDLL(None)
+    library.mallopt(_TRIM_THRESHOLD, 2**31 - 1)
+    library.mallopt(_MMAP_MAX, 0)
+    try:
+        yield
+    finally:
+        library.mallopt(_TRIM_THRESHOLD, 2**26)
+        library.mallopt(_MMAP_MAX, 2**16)
+        library.malloc_trim(0)
