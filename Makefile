@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint check-install ring-model
+.PHONY: setup demo test lint check-install bench ring-model
 
 setup: .venv/installed
 
@@ -24,6 +24,9 @@ lint: setup
 
 check-install: setup
 	$(BIN)/python .ci/check_install.py
+
+bench: setup
+	$(BIN)/python benchmarks/bench.py
 
 RING_MODEL := src/sketchsmith/rings/model
 RING_WORK := runs/ring-model

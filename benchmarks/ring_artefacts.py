@@ -91,7 +91,7 @@ class Scene:
         return luminance(picture) - luminance(self.traced)
 
 
-def _local_detail(values: np.ndarray, mask: np.ndarray, sigma: float) -> np.ndarray:
+def local_detail(values: np.ndarray, mask: np.ndarray, sigma: float) -> np.ndarray:
     """What is left inside the mask after taking away the local mean, and so any error in tint or shadow."""
     weights = ndimage.gaussian_filter(mask.astype(np.float32), sigma)
     return (values - ndimage.gaussian_filter(values * mask, sigma) / np.maximum(weights, 1e-6)) * mask
@@ -117,13 +117,13 @@ def white_spots(scene: Scene, picture: Picture) -> tuple[float, Place]:
 
 def halo(scene: Scene, picture: Picture) -> tuple[float, Place]:
     """The mean error 2 to 8 pixels outside the ring that the table further out does not share."""
-    glow = np.abs(_local_detail(scene.error(picture), scene.table, 8)) * scene.surround
+    glow = np.abs(local_detail(scene.error(picture), scene.table, 8)) * scene.surround
     return float(glow[scene.surround].mean()), peak(ndimage.uniform_filter(glow, 31))
 
 
 def checkerboard(scene: Scene, picture: Picture) -> tuple[float, Place]:
     """Peak to peak, the part of the table's error that repeats every 2, 4 or 8 pixels."""
-    detail = _local_detail(scene.error(picture), scene.far_table, 4)
+    detail = local_detail(scene.error(picture), scene.far_table, 4)
     rows, columns = np.nonzero(scene.far_table)
     phases = rows % 8 * 8 + columns % 8
     pattern = np.bincount(phases, detail[rows, columns]) / np.bincount(phases)

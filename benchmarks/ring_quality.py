@@ -20,7 +20,7 @@ import ring_artefacts as artefacts
 from ring_pictures import captioned
 
 import sketchsmith
-from sketchsmith import rings
+from sketchsmith import recipes, rings
 from sketchsmith.evaluation.lpips import Lpips
 from sketchsmith.files import write_atomically
 from sketchsmith.images import Picture, grid, read_image, resize, write_image
@@ -38,7 +38,24 @@ RUNS: dict[str, tuple[Style, Pairing, str | None]] = {
     "paired, knot": ("knot", "paired", None),
     "paired, depth": ("depth", "paired", None),
 }
-CONFIG = {"data": {"flip": False}}  # A mirrored picture has its light on the other side.
+# Set here, so that the study's method keeps its own weights, and the paired runs have the shipped model's.
+CONFIGS = {
+    "unpaired": {
+        "losses": {"adversarial": 1},
+        "networks": {"discriminator": "lean"},
+        "step": {"reverse_every": 1},
+        "data": {"batch_size": 4, "crop": 64},
+    },
+    "paired": {
+        "losses": {"adversarial": 30, "synthesized": 100, "ssim": 100, "perceptual": 200}
+        | {"cyclic_synthesized": 30, "texture": 0, "contrast": 0},
+        "step": {"reverse_every": 4},
+    },
+}
+SHARED = {
+    "optimizer": {"learning_rate": 1e-3, "discriminator_learning_rate": 1e-3, "betas": [0.9, 0.99]},
+    "data": {"warp": 0, "flip": False},  # A mirrored picture has its light on the other side.
+}
 TURNTABLE_RINGS = 6
 TURNTABLE_STEP = 0.5  # Degrees. Small, so that true motion is nearly linear over three frames.
 CLOSE_UP = 72
@@ -59,8 +76,9 @@ def trained(data: Path, work: Path, name: str, minutes: float, pixels: int) -> E
     stem = f"{pairing}-{style}"
     if not (work / stem / "AtoB.onnx").exists():
         folder = rings.restyle(data, work / f"{stem}-data", style=style, paired=pairing == "paired")
+        config = recipes.merge(SHARED, CONFIGS[pairing])
         sketchsmith.train(
-            folder, work / stem, method=method, minutes=minutes, size=pixels, pairing=pairing, config=CONFIG
+            folder, work / stem, method=method, minutes=minutes, size=pixels, pairing=pairing, config=config
         )
     return Entrant(load(work / stem), style)
 

@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import torch
 from plain_training import plain_step
@@ -20,6 +20,8 @@ from sketchsmith.training.graphs import WARM_UP_STEPS
 from sketchsmith.training.hardware import prepared
 from sketchsmith.training.sides import Crops
 from sketchsmith.training.trainer import Trainer
+
+Result = TypeVar("Result")
 
 
 class Cost(NamedTuple):
@@ -52,10 +54,15 @@ def product_rate(device: torch.device) -> float:
         return 2 * side**3 / median_seconds(lambda: multiply(matrix, matrix), device, 2, 7)
 
 
+def in_a_new_process(work: Callable[..., Result], *arguments: object) -> Result:
+    """So that no contender inherits another's memory, or its warmed allocator."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
 def step_cost(method: str, path: str, device: torch.device, repeats: int) -> Cost:
     """`path` is plain, ours or compiled."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(_measure, method, path, device, repeats).result()
+    return in_a_new_process(_measure, method, path, device, repeats)
 
 
 def _measure(method: str, path: str, device: torch.device, repeats: int) -> Cost:

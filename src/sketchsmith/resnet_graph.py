@@ -17,6 +17,7 @@ from sketchsmith.winograd import TILE, transforms
 _FEWEST_CHANNELS = 64
 _STEP = TILE - 2
 _EPSILON = 1e-5
+_RUNTIME = "com.microsoft"
 
 
 def accelerate(graph: bytes) -> tuple[bytes, dict[str, np.ndarray]]:
@@ -24,6 +25,7 @@ def accelerate(graph: bytes) -> tuple[bytes, dict[str, np.ndarray]]:
     model = onnx.load_from_string(graph)
     rewriter = _Rewriter(model.graph)
     rewriter.run()
+    model.opset_import.append(helper.make_opsetid(_RUNTIME, 1))
     return model.SerializeToString(), rewriter.transformed
 
 
@@ -36,7 +38,7 @@ class _Rewriter:
         self.rows: dict[str, str] = {}
         """The tables that stand in for tensors of the plain graph."""
         self.transformed: dict[str, np.ndarray] = {}
-        self.shape = self.averaging = self.tiles = self.pixels = ""
+        self.shape = self.averaging = self.bands = self.tiles = self.pixels = ""
 
     def run(self) -> None:
         residual = {node.input[0] for node in self.graph.node if self._is_residual(node)}
@@ -53,6 +55,8 @@ class _Rewriter:
                 self.rows[target] = table
             elif node.op_type == "Conv" and self.weights[node.input[1]].dims[0] == 3:
                 self._in_blocks(node)
+            elif node.op_type == "InstanceNormalization":
+                self._norm_on_planes(node)
             else:
                 inputs = [self._as_planes(name) if name in self.rows else name for name in node.input]
                 self.nodes.append(helper.make_node(node.op_type, inputs, node.output))
@@ -91,13 +95,14 @@ class _Rewriter:
         weights = f"fast.{len(self.nodes)}.kernels"
         self.transformed[weights] = (kernel.astype(np.float32) @ taps).reshape(-1, inputs, outputs)
         self.graph.input.append(helper.make_tensor_value_info(weights, onnx.TensorProto.FLOAT, None))
-        tiles = op("MatMul", inward, op("Flatten", op("Gather", self.rows[source], self.tiles)))
-        products = op("MatMul", op("Reshape", tiles, [TILE**2, -1, inputs]), weights)
-        table = op("Reshape", op("MatMul", outward, op("Flatten", products)), [-1, outputs])
+        tiles = op("MatMul", inward, op("Gather", self.rows[source], self.tiles))
+        products = op("FusedMatMul", tiles, weights, transBatchA=1, domain=_RUNTIME)
+        pixels = op("FusedMatMul", outward[None], products, transBatchB=1, domain=_RUNTIME)
+        table = op("Reshape", pixels, [-1, outputs])
         return op("Add", table, bias) if bias else table
 
     def _as_rows(self, planes: str, channels: int) -> str:
-        """Rows are in the order that Winograd's outputs come in: by place in the tile, and then by tile.
+        """Rows are in the order that Winograd's outputs come in: by tile, and then by place in the tile.
 
         The last tiles may hang over the edge. Their spare rows are never read, and count for no mean.
         """
@@ -107,22 +112,25 @@ class _Rewriter:
         def cut(offsets: np.ndarray) -> tuple[str, str]:
             """For each place in each tile, its pixel, reflected at the edges, and whether it lies inside."""
             places, insides = [], []
-            for length, shape in ((height, [len(offsets), 1, -1, 1]), (width, [1, len(offsets), 1, -1])):
-                place = op("Reshape", op("Add", op("Range", 0, length, _STEP), offsets[:, None]), shape)
+            for length, shape in ((height, [-1, 1, len(offsets), 1]), (width, [1, -1, 1, len(offsets)])):
+                place = op(
+                    "Reshape", op("Add", op("Unsqueeze", op("Range", 0, length, _STEP), [1]), offsets), shape
+                )
                 mirrored = op("Sub", op("Mul", op("Sub", length, 1), 2), place)
                 places.append(op("Max", op("Min", op("Abs", place), mirrored), 0))
                 insides.append(op("Less", place, length))
             return op("Add", op("Mul", places[0], width), places[1]), op("And", *insides)
 
         order, inside = cut(np.arange(_STEP))
-        mask = op("Cast", op("Reshape", inside, [1, -1]), to=onnx.TensorProto.FLOAT)
+        mask = op("Cast", op("Unsqueeze", op("Flatten", inside), [1]), to=onnx.TensorProto.FLOAT)
+        self.bands = op("Concat", op("Shape", mask, end=1), [-1, channels], axis=0)
         self.averaging = op("Div", mask, op("ReduceSum", mask))
-        down, across = (op("Gather", op("Shape", order), axis) for axis in (2, 3))
+        across = op("Gather", op("Shape", order), 1)
         y, x = op("Reshape", op("Range", 0, height, 1), [-1, 1]), op("Range", 0, width, 1)
         place = op("Add", op("Mul", op("Mod", y, _STEP), _STEP), op("Mod", x, _STEP))
         tile = op("Add", op("Mul", op("Div", y, _STEP), across), op("Div", x, _STEP))
-        self.pixels = op("Reshape", op("Add", op("Mul", place, op("Mul", down, across)), tile), [-1])
-        self.tiles = op("Gather", self.pixels, op("Reshape", cut(np.arange(-1, TILE - 1))[0], [TILE**2, -1]))
+        self.pixels = op("Reshape", op("Add", op("Mul", tile, _STEP**2), place), [-1])
+        self.tiles = op("Gather", self.pixels, op("Reshape", cut(np.arange(-1, TILE - 1))[0], [-1, TILE**2]))
         return op(
             "Gather", op("Transpose", op("Reshape", planes, [channels, -1])), op("Reshape", order, [-1])
         )
@@ -137,15 +145,31 @@ class _Rewriter:
         if node.op_type in ("Relu", "Add"):
             return op(node.op_type, table, *others)
         if node.op_type == "BatchNormalization":
-            centred, variance = op("Sub", table, others[2]), others[3]
-        elif node.op_type == "InstanceNormalization":
-            centred = op("Sub", table, op("MatMul", self.averaging, table))
-            variance = op("MatMul", self.averaging, op("Mul", centred, centred))
-        else:
+            return self._scaled(op("Sub", table, others[2]), others[3], node, [-1])
+        if node.op_type != "InstanceNormalization":
             return None
-        scaled = op("Mul", centred, op("Div", others[0], op("Sqrt", op("Add", variance, _EPSILON))))
-        shifted = numpy_helper.to_array(self.weights[others[1]]).any()
-        return op("Add", scaled, others[1]) if shifted else scaled
+
+        def mean(values: str) -> str:
+            bands = op("Reshape", values, self.bands)
+            return op("ReduceSum", op("MatMul", self.averaging, bands), [0], keepdims=0)
+
+        centred = op("Sub", table, mean(table))
+        return self._scaled(centred, mean(op("Mul", centred, centred)), node, [-1])
+
+    def _norm_on_planes(self, node: onnx.NodeProto) -> None:
+        """Row by row: one float32 sum over a whole large picture is off by several grey levels."""
+        op, planes = self.op, node.input[0]
+        centred = op("Sub", planes, op("ReduceMean", op("ReduceMean", planes, [3]), [2]))
+        variance = op("ReduceMean", op("ReduceMean", op("Mul", centred, centred), [3]), [2])
+        scaled = self._scaled(centred, variance, node, [-1, 1, 1])
+        self.nodes.append(helper.make_node("Identity", [scaled], node.output))
+
+    def _scaled(self, centred: str, variance: str, norm: onnx.NodeProto, shape: list[int]) -> str:
+        op, (_, gain, offset, *_) = self.op, norm.input
+        factor = op("Div", op("Reshape", gain, shape), op("Sqrt", op("Add", variance, _EPSILON)))
+        scaled = op("Mul", centred, factor)
+        shifted = numpy_helper.to_array(self.weights[offset]).any()
+        return op("Add", scaled, op("Reshape", offset, shape)) if shifted else scaled
 
     def _in_blocks(self, node: onnx.NodeProto) -> None:
         """Three outputs leave most of a vector register idle, so the last layer draws 2x2 pixels at once."""

@@ -185,3 +185,15 @@ def test_a_large_data_set_starts_on_a_sample_and_survives_a_bad_file_met_later(t
     with pytest.raises(SketchsmithError, match="Too many pictures cannot be read"):
         for step in range(250, 300):
             sampler.batch(step)
+
+
+def test_familiar_pairs_are_bent_alike_and_new_ones_not_at_all(tmp_path):
+    for seed in range(8):
+        for side in "AB":
+            write_image(tmp_path / f"train{side}" / f"{seed}.png", toy.pair(seed, 64, 96)[1])
+    straight, bending = (loaded(tmp_path, data={"warp": share})[0] for share in (0, 1))
+    assert torch.equal(bending.batch(0)["a"].image, straight.batch(0)["a"].image)
+    for step in range(5000, 5010):
+        bent, plain = bending.batch(step), straight.batch(step)
+        assert torch.equal(bent["a"].image, bent["b"].image)
+        assert 0 < (bent["a"].image - plain["a"].image).abs().mean() < 0.2

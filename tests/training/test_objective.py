@@ -167,3 +167,21 @@ def test_the_pool_fills_and_then_returns_old_pictures_half_the_time():
     assert (numbers[:50] == np.arange(50)).all()
     assert 0.45 < (numbers[50:] < np.arange(50, 1050)).mean() < 0.55
     assert sorted([*numbers[50:], *pool.kept.flatten().tolist()]) == list(range(1050))
+
+
+def test_contrast_and_texture_forgive_detail_that_is_out_of_place_but_not_its_absence():
+    stripes = (torch.arange(32) % 2 * 1.0 - 0.5).expand(1, 3, 32, 32)
+    moved, flat = stripes.roll(1, 3), torch.zeros_like(stripes)
+    assert losses.contrast(moved, stripes) < 1e-3
+    assert losses.contrast(flat, stripes).item() == pytest.approx(0.5, abs=0.01)
+    assert losses.texture([moved] * 3, [stripes] * 3) == 0 < losses.perceptual([moved], [stripes])
+    assert losses.texture([flat + 0.5] * 3, [stripes] * 3).item() == pytest.approx(3 * 0.5**2)
+
+
+def test_a_step_in_the_main_direction_alone_keeps_the_input_tied_to_the_output():
+    def names(**settings):
+        return {f"{name}_{side}" for name, side, _ in terms_for(Losses(**settings), ("b",), True)}
+
+    assert names(cycle=10, identity=5) == {"adversarial_b", "cycle_a"}
+    assert names(cycle=10, synthesized=10) == {"adversarial_b", "synthesized_b"}
+    assert names(identity=5, both_directions=False) == {"adversarial_b", "identity_b"}

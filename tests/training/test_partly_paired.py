@@ -78,7 +78,7 @@ def test_paired_terms_see_only_listed_pairs_and_the_others_see_every_picture(
         return logged
 
     monkeypatch.setattr(Trainer, "step", watched)
-    settings = toy.small(data={"zoom": 0}, step={"adversarial_from": 0})
+    settings = toy.small(data={"zoom": 0, "warp": 0}, step={"adversarial_from": 0})
     sketchsmith.train(data, tmp_path / "run", pairs=data / "list.csv", steps=24, config=settings, quiet=True)
     with_pairs = [(match, red) for terms, match, red in seen if "synthesized_b" in terms]
     without = [(terms, red) for terms, _, red in seen if "synthesized_b" not in terms]

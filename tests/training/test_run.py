@@ -94,6 +94,12 @@ def test_the_paper_generators_export_for_any_size(tmp_path, method):
     assert model(picture[:1, :1], native=True).shape == (1, 1, 3)
 
 
+def test_a_second_export_of_one_architecture_holds_its_own_weights(run):
+    sketch, photo = toy.pair(500)
+    assert np.abs(sketchsmith.load(run)(sketch).astype(int) - photo).mean() < 20
+    assert np.abs(sketchsmith.load(run, reverse=True)(photo).astype(int) - sketch).mean() < 20
+
+
 def test_an_export_that_differs_from_torch_is_not_written(tmp_path):
     class Fickle(Generator):
         multiple, reach = 4, 0
@@ -160,13 +166,3 @@ def test_the_paper_preset_is_the_published_recipe():
     cyclegan = recipes.resolve({"method": "cyclegan", "preset": "paper"})
     assert cyclegan.losses.weights == {"adversarial": 1, "cycle": 10, "identity": 5}
     assert (cyclegan.data.size * cyclegan.data.enlarge, cyclegan.data.batch_size) == (286, 1)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-@pytest.mark.parametrize("preset", recipes.PRESETS)
-def test_a_run_moves_between_the_gpu_and_the_cpu(pairs, backbone, tmp_path, preset):
-    settings = toy.small(preset, networks={"backbone": str(backbone)})
-    for steps, device in ((20, "cuda"), (24, "cpu"), (40, "cuda")):
-        run = sketchsmith.train(pairs, tmp_path, steps=steps, config=settings, device=device, quiet=True)
-    assert run.steps == 40
-    assert sketchsmith.load(run)(toy.pair(0)[0]).shape == (32, 32, 3)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+import imagecodecs
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps, ImageSequence
 
@@ -160,8 +161,6 @@ def _deep_grey(image: Image.Image) -> Samples:
 
 def _deep_colour(image: Image.Image, file: BinaryIO) -> Samples:
     """Pillow would keep only the high byte of each channel."""
-    import imagecodecs
-
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     file.seek(0)
     samples = (

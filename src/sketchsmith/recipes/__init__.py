@@ -32,19 +32,27 @@ def merge(base: Settings, changes: Settings) -> dict[str, Any]:
 
 
 def resolve(
-    settings: Settings, *, paired: bool = True, source: str = "Settings", begun: Recipe | None = None
+    settings: Settings,
+    *,
+    paired: bool = True,
+    work: float = 0,
+    source: str = "Settings",
+    begun: Recipe | None = None,
 ) -> Recipe:
-    """Lay the user's settings over the method's and the preset's, or over those of a run that has begun."""
+    """Lay the user's settings over the method's and the preset's, or over those of a run that has begun.
+
+    `work` is what the budget buys, in core-minutes. A preset may grow with it.
+    """
     method = str(
         settings.get("method", begun.method if begun else "csgan-plus" if paired else "cyclegan")
     ).lower()
     preset = str(settings.get("preset", begun.preset if begun else "fast")).lower()
-    base = begun.model_dump() if begun else _shipped(method, preset)
+    base = begun.model_dump() if begun else _shipped(method, preset, work)
     recipe = validate(Recipe, merge(base, {**settings, "method": method, "preset": preset}), source)
     return validate(Recipe, merge(recipe.model_dump(), _consequences(recipe)), source)
 
 
-def _shipped(method: str, preset: str) -> Settings:
+def _shipped(method: str, preset: str, work: float) -> Settings:
     for kind, name, known in (("method", method, METHODS), ("preset", preset, PRESETS)):
         if name not in known:
             raise SketchsmithError(f"There is no {kind} '{name}'. {suggest(name, known)}")
@@ -53,6 +61,9 @@ def _shipped(method: str, preset: str) -> Settings:
     without_pairs = base.pop("without_pairs", {})
     if not Losses(**base["losses"]).needing_pairs:
         base = merge(base, without_pairs)
+    for stage in base.pop("growth", []):
+        if work >= stage.pop("from_core_minutes"):
+            base = merge(base, stage)
     return merge(base, method_file.get(preset, {}))
 
 
@@ -72,7 +83,7 @@ def _of_no_backbone(recipe: Recipe) -> Settings:
     """Without a backbone there are no features to compare, or to discriminate on."""
     if recipe.networks.backbone != NO_BACKBONE:
         return {}
-    discriminator = "lean" if recipe.networks.discriminator == "features" else None
+    discriminator = "lean" if recipe.networks.discriminator in ("features", "both") else None
     # The perceptual term is what holds hues right, so its weight goes to the colour term.
-    losses = {"perceptual": 0, "colour": max(recipe.losses.colour, recipe.losses.perceptual)}
+    losses = {"perceptual": 0, "texture": 0, "colour": max(recipe.losses.colour, recipe.losses.perceptual)}
     return {"losses": losses, "networks": {"discriminator": discriminator}}

@@ -31,6 +31,8 @@ class Losses(Schema):
     ssim: Weight = 0
     perceptual: Weight = 0
     colour: Weight = 0
+    contrast: Weight = 0
+    texture: Weight = 0
     adversarial_kind: Literal["least-squares", "cross-entropy"] = "least-squares"
     discriminator_sees_input: bool = False
     stop_gradient_at_cycled: bool = False
@@ -58,7 +60,7 @@ class Losses(Schema):
 
 class Networks(Schema):
     generator: Literal["lean", "resnet", "unet"]
-    discriminator: Literal["features", "lean", "patch"]
+    discriminator: Literal["features", "lean", "both", "patch"]
     backbone: str = NO_BACKBONE
     """ResNet-18 weights for the perceptual term and the `features` discriminator: a hub name or a path."""
     widths: tuple[Channels, ...] = Field((32, 48, 96, 128), min_length=2, max_length=6)
@@ -127,6 +129,8 @@ class Data(Schema):
     focus: Share = 0
     """The share of crops that are centred on detail."""
     zoom: Annotated[float, Field(ge=0, le=0.5)] = 0
+    warp: Share = 0
+    """The share of a pair's crops that are smoothly bent, once the pictures have been seen often."""
     flip: bool = True
     held_out: Annotated[float, Field(ge=0, le=0.5)] = 0
     """The share of the training pictures kept back to choose the best model."""

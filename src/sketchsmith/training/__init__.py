@@ -46,7 +46,7 @@ def train(
     from sketchsmith.data.layout import find_layout
     from sketchsmith.training.checkpoint import read_record
     from sketchsmith.training.display import Display
-    from sketchsmith.training.hardware import choose_device
+    from sketchsmith.training.hardware import choose_device, worth_in_cores
     from sketchsmith.training.planning import plan
     from sketchsmith.training.run_folder import RunFolder
     from sketchsmith.training.running import conduct
@@ -70,7 +70,8 @@ def train(
         folder.refuse_place_among_pictures(layout)
         folder.refuse_foreign_files()
         begun = read_record(folder.checkpoint).recipe if folder.checkpoint.is_file() else None
-        planned = plan(layout, recipes.merge(tables, keywords), source, begun)
+        cores = team.size * worth_in_cores(chosen)
+        planned = plan(layout, recipes.merge(tables, keywords), source, begun, cores)
         planned = planned._replace(recipe=team.from_leader(planned.recipe))
         return conduct(planned, folder, chosen, team, compile, Display(quiet or not team.leads))
 

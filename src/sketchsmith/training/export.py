@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
+from onnxscript import optimizer
 
 from sketchsmith import canvas
 from sketchsmith.conditions import encode_settings
@@ -19,6 +20,9 @@ from sketchsmith.model_file import METADATA_KEY, ModelInfo
 from sketchsmith.recipes.schema import Networks
 from sketchsmith.training.networks.generator import Generator
 from sketchsmith.translator import load
+
+# Tracing takes seconds, and both directions, like all the runs of a comparison, share one architecture.
+_traced: dict[str, onnx.ModelProto] = {}
 
 
 def describe_model(generator: Generator, networks: Networks, **details: Any) -> ModelInfo:
@@ -39,24 +43,9 @@ def export(generator: Generator, info: ModelInfo, example: Picture, path: Path) 
         inputs["conditions"] = torch.tensor([encode_settings(info.conditions, {})])
     expected = canvas.to_pictures(generator(**inputs).numpy(), info.channels, info.bits)[0]
 
-    any_size = dict.fromkeys((2, 3), torch.export.Dim.DYNAMIC)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            generator,
-            kwargs=inputs,
-            input_names=list(inputs),
-            output_names=["output"],
-            dynamic_shapes={name: any_size if name == "image" else None for name in inputs},
-            verbose=False,
-        )
-    assert program is not None
-    model = program.model_proto
-    # The exporter notes each node's stack trace, which would give away the paths on the trainer's machine.
-    for part in (model.graph, *model.graph.node, *model.graph.value_info):
-        part.ClearField("metadata_props")
+    model = _graph_of(generator, inputs)
     onnx.helper.set_model_props(model, {METADATA_KEY: info.model_dump_json()})
-    # It also folds a few small weights into others. Fine-tuning needs them all, by name.
+    # Optimising folds a few small weights into others. Fine-tuning needs them all, by name.
     present = {tensor.name for tensor in model.graph.initializer}
     for name, weight in generator.state_dict().items():
         if name not in present:
@@ -70,3 +59,39 @@ def export(generator: Generator, info: ModelInfo, example: Picture, path: Path) 
             raise SketchsmithError(
                 f"The ONNX export differs from torch by {difference:.0f}/255, so {path} was not written."
             )
+
+
+def _graph_of(generator: Generator, inputs: dict[str, torch.Tensor]) -> onnx.ModelProto:
+    architecture, weights = f"{generator} {list(inputs)}", generator.state_dict()
+    if architecture not in _traced:
+        _traced[architecture] = _trace(generator, inputs)
+    model = copy.deepcopy(_traced[architecture])
+    for tensor in model.graph.initializer:
+        if tensor.name in weights:
+            tensor.raw_data = weights[tensor.name].numpy().tobytes()
+    model = optimizer.optimize(model)
+    # The exporter notes each node's stack trace, which would give away the paths on the trainer's machine.
+    for part in (model.graph, *model.graph.node, *model.graph.value_info):
+        part.ClearField("metadata_props")
+    return model
+
+
+def _trace(generator: Generator, inputs: dict[str, torch.Tensor]) -> onnx.ModelProto:
+    any_size = dict.fromkeys((2, 3), torch.export.Dim.DYNAMIC)
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            generator,
+            kwargs=inputs,
+            input_names=list(inputs),
+            output_names=["output"],
+            dynamic_shapes={name: any_size if name == "image" else None for name in inputs},
+            optimize=False,
+            verbose=False,
+        )
+    assert program is not None
+    model, weights = program.model_proto, generator.state_dict()
+    for tensor in model.graph.initializer:
+        if tensor.name in weights:
+            tensor.ClearField("raw_data")
+    return copy.deepcopy(model)  # Only a copy gives the weights' memory back.

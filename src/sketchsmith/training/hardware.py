@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Literal
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -38,7 +39,17 @@ def working_dtype(device: torch.device, allow_bfloat16: bool | Literal["cuda"]) 
     return torch.bfloat16 if allow_bfloat16 in (True, device.type) and native else torch.float32
 
 
-def send(values: Sequence | Tensor, device: torch.device, dtype: torch.dtype | None = None) -> Tensor:
+def worth_in_cores(device: torch.device) -> float:
+    """A rough guess from the kind of hardware. A timing would give another recipe on a busy day."""
+    if device.type != "cpu":
+        return {"cuda": 16}.get(device.type, 4)
+    halved = working_dtype(device, True) == torch.bfloat16
+    return torch.get_num_threads() ** 0.7 * (1 if halved else 0.5)
+
+
+def send(
+    values: Sequence | np.ndarray | Tensor, device: torch.device, dtype: torch.dtype | None = None
+) -> Tensor:
     """To the device, without waiting for the work that is queued on it."""
     tensor = torch.as_tensor(values, dtype=dtype)
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)

@@ -28,6 +28,36 @@ def perceptual(features: Sequence[Tensor], targets: Sequence[Tensor]) -> Tensor:
     return torch.stack(distances).float().mean()
 
 
+def texture(features: Sequence[Tensor], targets: Sequence[Tensor]) -> Tensor:
+    """As `perceptual`, between means over 16 or 32 px, so detail a little out of place costs nothing."""
+    pooled = (
+        [
+            functional.avg_pool2d(level, cells, ceil_mode=True)
+            for level, cells in zip(levels, (4, 4, 2), strict=True)
+        ]
+        for levels in (features, targets)
+    )
+    return perceptual(*pooled)
+
+
+def contrast(first: Tensor, second: Tensor) -> Tensor:
+    """The distance between local deviations. Where detail cannot be foreseen, other terms prefer none."""
+    distances = [
+        (ours - theirs).square().mean().add(1e-8).sqrt()
+        for ours, theirs in zip(_deviations(first), _deviations(second), strict=True)
+    ]
+    return torch.stack(distances).mean()
+
+
+def _deviations(image: Tensor) -> list[Tensor]:
+    """Within cells of 4 and of 16 px."""
+    means, squares, found = image.float(), image.float().square(), []
+    for _ in range(2):
+        means, squares = (functional.avg_pool2d(one, 4, ceil_mode=True) for one in (means, squares))
+        found.append(((squares - means.square()).clamp(min=0).mean(1) + 2e-5).sqrt())
+    return found
+
+
 def colour(first: Tensor, second: Tensor) -> Tensor:
     """L1 with brightness taken out. Plain L1 ignores hue wherever all three channels err the same way."""
     difference = first - second

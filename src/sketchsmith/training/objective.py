@@ -22,6 +22,10 @@ L1_TERMS = {
     "synthesized": ("real", "syn"),
     "cyclic_synthesized": ("syn", "cyc"),
 }
+# These take passes of their own, so they wait for the steps that draw both sides.
+_OCCASIONAL = ("cycle", "identity", "cyclic_synthesized")
+ON_PIXELS = {"colour": losses.colour, "contrast": losses.contrast}
+ON_FEATURES = {"perceptual": losses.perceptual, "texture": losses.texture}
 
 
 class Term(NamedTuple):
@@ -73,10 +77,10 @@ class Objective:
         if name == "ssim":
             # Windows of sigma 1.5 at every second pixel still cover the picture evenly.
             return 1 - losses.ssim(syn.image, real.image, stride=2)
-        if name == "colour":
-            return losses.colour(syn.image, real.image)
-        if name == "perceptual":
-            return losses.perceptual(syn.features, real.features)
+        if name in ON_PIXELS:
+            return ON_PIXELS[name](syn.image, real.image)
+        if name in ON_FEATURES:
+            return ON_FEATURES[name](syn.features, real.features)
         return losses.adversarial(self.networks[f"d_{side}"](syn), True, self.settings.adversarial_kind)
 
     def discriminator_term(self, side: Side, fake: View) -> Tensor:
@@ -88,15 +92,17 @@ class Objective:
 def terms_for(
     settings: Losses, sides: Sequence[Side], adversarial: bool, paired: bool = True
 ) -> tuple[Term, ...]:
-    """The weighted terms that involve no generator but those that draw `sides`."""
-    left_out = set() if paired else set(settings.needing_pairs)
-    if not adversarial:
-        left_out.add("adversarial")
-    if len(sides) == 1:
-        left_out.update(name for name, kinds in L1_TERMS.items() if "cyc" in kinds)
-    return tuple(
-        Term(name, side, weight)
+    """The weighted terms of a step that draws `sides`, with or without the discriminators and true pairs."""
+    weights = {
+        name: weight
         for name, weight in settings.weights.items()
-        for side in sides
-        if name not in left_out
-    )
+        if (adversarial or name != "adversarial") and (paired or name not in settings.needing_pairs)
+    }
+    if len(sides) == 2 or not settings.both_directions:
+        return tuple(Term(name, side, weight) for name, weight in weights.items() for side in sides)
+    (side,) = sides
+    terms = [Term(name, side, weight) for name, weight in weights.items() if name not in _OCCASIONAL]
+    if "cycle" in weights and not any(term.name in settings.needing_pairs for term in terms):
+        # Nothing else would tie the output to the input.
+        terms.append(Term("cycle", OTHER[side], weights["cycle"]))
+    return tuple(terms)

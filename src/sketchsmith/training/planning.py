@@ -8,11 +8,13 @@ from sketchsmith import recipes
 from sketchsmith.data.layout import Layout
 from sketchsmith.data.survey import Survey, survey
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.recipes.schema import Recipe
+from sketchsmith.recipes.schema import Budget, Recipe
 from sketchsmith.training.fine_tuning import inherited_settings
 
 LARGEST_DEFAULT_SIZE = 256
 SMALLEST_DEFAULT_SIZE = 32
+# With the smallest networks of `fast`, at two pictures a step.
+STEPS_IN_A_CORE_MINUTE = 800
 
 
 class Plan(NamedTuple):
@@ -21,8 +23,10 @@ class Plan(NamedTuple):
     explanation: list[str]
 
 
-def plan(layout: Layout, asked: dict[str, Any], source: str, begun: Recipe | None = None) -> Plan:
-    """`asked` holds the user's own settings, and `source` says where they came from.
+def plan(
+    layout: Layout, asked: dict[str, Any], source: str, begun: Recipe | None = None, cores: float = 1
+) -> Plan:
+    """`asked` holds the user's own settings, from `source`. `cores` is the hardware's worth in cores.
 
     A run that has `begun` keeps its own recipe, so it resumes even where the presets have changed since.
     """
@@ -30,7 +34,8 @@ def plan(layout: Layout, asked: dict[str, Any], source: str, begun: Recipe | Non
     first = recipes.resolve(asked, source=source, begun=begun)
     settings = asked if begun else recipes.merge(inherited_settings(first.init), asked)
     found = survey(layout, first.data.pairing, Path(first.data.pairs) if first.data.pairs else None)
-    recipe = recipes.resolve(settings, paired=found.paired, source=source, begun=begun)
+    work = _core_minutes(first.budget, max(map(len, found.sources.values())), cores)
+    recipe = recipes.resolve(settings, paired=found.paired, work=work, source=source, begun=begun)
     if recipe.data.set_aside_every:
         found = found.set_aside(recipe.data.set_aside_every)[0]
     if not recipe.step.unpaired_every:
@@ -52,3 +57,10 @@ def plan(layout: Layout, asked: dict[str, Any], source: str, begun: Recipe | Non
     why = f"the default for {'paired' if found.paired else 'unpaired'} data"
     why = "as asked" if "method" in asked else "as this run began" if begun else why
     return Plan(recipe, found, [f"Data: {data} {found.reason}.", f"Method: {recipe.method}, {why}."])
+
+
+def _core_minutes(budget: Budget, pictures: int, cores: float) -> float:
+    """Steps and epochs ignore the hardware, so that they mean the same run on every machine."""
+    if budget.minutes:
+        return budget.minutes * cores
+    return (budget.steps or (budget.epochs or 0) * pictures / 2) / STEPS_IN_A_CORE_MINUTE

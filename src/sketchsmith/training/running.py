@@ -95,8 +95,10 @@ def _describe(loop: Loop, dataset: Dataset) -> list[str]:
     held_out = len(dataset.held_out[OTHER[trainer.sides[0]]]) if loop.scorer.truly_held_out else "none"
     precision = str(trainer.dtype).removeprefix("torch.")
     processes = f" in {trainer.team.size} processes" if trainer.team.size > 1 else ""
+    parameters = sum(weights.numel() for weights in trainer.generators[trainer.sides[0]].parameters())
     lines = [
-        f"Training {recipe.direction} with the {recipe.preset} preset at {recipe.data.size} px for "
+        f"Training {recipe.direction} with the {recipe.preset} preset ({parameters / 1e6:.2g} M parameters) "
+        f"at {recipe.data.size} px for "
         f"{recipe.budget.describe()}, on {trainer.device.type} in {precision}{processes}, "
         f"with {held_out} held out."
     ]

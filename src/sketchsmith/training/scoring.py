@@ -3,7 +3,7 @@
 They use neither LPIPS nor KID, so those stay independent of training.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from sketchsmith.evaluation.pixels import psnr
 from sketchsmith.images import Picture
 from sketchsmith.training import losses
 from sketchsmith.training.data.sampler import Sampler
+from sketchsmith.training.moments import Moments
 from sketchsmith.training.networks.generator import Generator
 from sketchsmith.training.sides import OTHER, Crops
 from sketchsmith.training.trainer import Trainer
@@ -45,7 +46,7 @@ class Scorer:
             else {side: examples[:_STAND_INS] for side, examples in dataset.training.items()}
         )
         self._real_moments = {
-            side: _Moments(
+            side: Moments(
                 self._features(sampler.whole(example, side).image)
                 for example in spread(dataset.training[side], _REFERENCE_PICTURES)
             )
@@ -56,7 +57,7 @@ class Scorer:
     def assess(self, side: Side, generators: Mapping[Side, Generator]) -> Assessment:
         """Score the generator that draws `side`."""
         paired, targets = self.sampler.dataset.paired, self.examples[side]
-        moments, rows, samples = _Moments([]), [], []
+        moments, rows, samples = Moments([]), [], []
         for index, example in enumerate(self.examples[OTHER[side]]):
             source = self.sampler.whole(example, OTHER[side])
             target = self.sampler.whole(targets[index % len(targets)], side)
@@ -106,35 +107,3 @@ class Scorer:
 
 def _picture(planes: Tensor) -> Picture:
     return canvas.to_pictures(planes.cpu().numpy())[0]
-
-
-class _Moments:
-    """The mean and covariance of each level's feature vectors, over every pixel of a set of pictures."""
-
-    def __init__(self, pictures: Iterable[list[Tensor]]) -> None:
-        self._sums: dict[int, Tensor] = {}
-        for features in pictures:
-            self.add(features)
-
-    def add(self, features: list[Tensor]) -> None:
-        for index, level in enumerate(features):
-            # With a constant 1 appended, one product holds the count, the sums and the sums of products.
-            vectors = functional.pad(level[0].flatten(1), (0, 0, 0, 1), value=1)
-            self._sums[index] = (vectors @ vectors.T).cpu().double() + self._sums.get(index, 0)
-
-    def _gaussian(self, index: int) -> tuple[Tensor, Tensor]:
-        means = self._sums[index] / self._sums[index][-1, -1]
-        return means[-1, :-1], means[:-1, :-1] - means[-1, :-1].outer(means[-1, :-1])
-
-    def distance(self, other: "_Moments") -> float:
-        """The Fréchet distance, averaged over levels."""
-        distances = []
-        for index in self._sums:
-            (mean, covariance), (other_mean, other_covariance) = self._gaussian(index), other._gaussian(index)
-            values, vectors = torch.linalg.eigh(covariance)
-            root = vectors * values.clamp(min=0).sqrt()
-            shared = torch.linalg.eigvalsh(root.T @ other_covariance @ root).clamp(min=0).sqrt().sum()
-            distances.append(
-                (mean - other_mean).square().sum() + (covariance + other_covariance).trace() - 2 * shared
-            )
-        return float(torch.stack(distances).mean())

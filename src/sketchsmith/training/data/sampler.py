@@ -21,6 +21,8 @@ from sketchsmith.training.team import ALONE, Team
 
 LARGEST_CROP = 320
 _STEPS_AHEAD = 4
+# Bending only hinders a generator until it begins to know its pictures by heart.
+_EPOCHS_TO_FULL_WARP = 150
 
 Shape = tuple[int, int]
 
@@ -62,6 +64,9 @@ class Sampler:
             random = np.random.default_rng([self.recipe.seed, 0, step, place])
             for sides, example in self._examples(step, place):
                 made = self._cut(*self.dataset.fetch(example, sides[0]), sides, shape, random)
+                familiarity = place / len(self.dataset.training["a"]) / _EPOCHS_TO_FULL_WARP
+                if len(sides) == 2 and random.random() < self.settings.warp * min(1, familiarity):
+                    made = self._bent(made, random)
                 for side, cut in zip(sides, made, strict=True):
                     cuts[side].append(cut)
         if not self.dataset.store.holds(self.dataset.count):
@@ -136,6 +141,20 @@ class Sampler:
             _Cut(crop, window, example.conditions.get(side)) for crop, side in zip(crops, sides, strict=True)
         ]
 
+    def _bent(self, cuts: list[_Cut], random: np.random.Generator) -> list[_Cut]:
+        """Partners alike, by random shifts of about 2% of a picture at knots a sixth of it apart."""
+        assert self.settings.size is not None
+        planes = torch.cat([cut.planes for cut in cuts], 1)
+        sides = np.array(planes.shape[2:]) / self.settings.size
+        knots = random.normal(0, 0.04, (1, 2, *(6 * sides + 2).astype(int))) / sides[::-1, None, None]
+        shifts = functional.interpolate(
+            send(knots, self.device, torch.float32), planes.shape[2:], mode="bicubic", align_corners=True
+        )
+        places = _pixel_centres(*planes.shape[2:], self.device) + shifts.permute(0, 2, 3, 1)
+        bent = functional.grid_sample(planes, places, "bicubic", "reflection", align_corners=False)
+        parts = bent.clamp_(-1, 1).split(3, 1)
+        return [cut._replace(planes=part) for cut, part in zip(cuts, parts, strict=True)]
+
     def _corner(
         self, decoded: Decoded, full: np.ndarray, extent: np.ndarray, random: np.random.Generator
     ) -> np.ndarray:
@@ -156,6 +175,11 @@ class Sampler:
             send(windows, self.device, torch.float32),
             send(conditions, self.device, torch.float32) if conditions[0] else None,
         )
+
+
+@lru_cache(maxsize=4)
+def _pixel_centres(height: int, width: int, device: torch.device) -> Tensor:
+    return functional.affine_grid(torch.eye(2, 3, device=device)[None], [1, 1, height, width], False)
 
 
 def _as_planes(picture: Tensor) -> Tensor:

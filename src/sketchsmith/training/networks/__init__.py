@@ -7,6 +7,7 @@ from sketchsmith.recipes.schema import Networks
 from sketchsmith.training.networks.discriminators import (
     FeatureDiscriminator,
     LeanDiscriminator,
+    Panel,
     PatchDiscriminator,
 )
 from sketchsmith.training.networks.generator import Generator
@@ -32,6 +33,8 @@ def build_discriminator(settings: Networks, context: int) -> nn.Module:
     """`context` is the number of planes that it sees beside the picture."""
     if settings.discriminator == "features":
         return FeatureDiscriminator(context)
+    if settings.discriminator == "both":
+        return Panel([FeatureDiscriminator(context), LeanDiscriminator(context)])
     if settings.discriminator == "lean":
         return LeanDiscriminator(context)
     return PatchDiscriminator(settings.width, settings.kernel, settings.norm, context)

@@ -101,3 +101,10 @@ class FeatureDiscriminator(nn.Module):
             head(view.with_context(level * level.shape[1] ** 0.5))
             for head, level in zip(self.heads, view.features, strict=True)
         ]
+
+
+class Panel(nn.ModuleList):
+    """Several discriminators as one."""
+
+    def forward(self, view: View) -> list[Tensor]:
+        return [scores for judge in self for scores in judge(view)]

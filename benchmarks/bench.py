@@ -1,0 +1,156 @@
+"""Our speed against plain eager float32 PyTorch, as ratios from one run. Use an idle machine.
+
+python benchmarks/bench.py [training] [fast-step] [translating]
+"""
+
+import contextlib
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from unittest import mock
+
+import cyclopts
+import numpy as np
+import torch
+from samples import ring_pairs
+from steps import in_a_new_process, median_seconds, product_rate, step_cost
+from torch.profiler import profile
+
+import sketchsmith
+from sketchsmith import canvas, recipes
+from sketchsmith.images import Picture, read_image, resize
+from sketchsmith.parallel import core_count
+from sketchsmith.recipes.schema import Recipe
+from sketchsmith.runtime import Session
+from sketchsmith.training import running
+from sketchsmith.training.data.sampler import Sampler
+from sketchsmith.training.export import describe_model, export
+from sketchsmith.training.hardware import worth_in_cores
+from sketchsmith.training.networks import build_generator
+from sketchsmith.training.networks.generator import Generator
+from sketchsmith.training.trainer import Trainer
+
+CPU = torch.device("cpu")
+
+
+def training(scratch: Path) -> None:
+    rate = product_rate(CPU)
+    print(f"float32 matrix products: {rate / 1e9:.0f} GFLOP/s")
+    for method, repeats in (("cyclegan", 5), ("csgan", 5), ("pix2pix", 15)):
+        plain, ours = (step_cost(method, path, CPU, repeats) for path in ("plain", "ours"))
+        print(
+            f"paper {method}: {plain.seconds / ours.seconds:.2f}x, {ours.seconds:.2f} s against "
+            f"{plain.seconds:.2f} s, {ours.megabytes:.0f} MB against {plain.megabytes:.0f} MB, "
+            f"{ours.operations / ours.seconds / rate:.0%} of the product rate against "
+            f"{plain.operations / plain.seconds / rate:.0%}",
+            flush=True,
+        )
+
+
+@contextlib.contextmanager
+def timing(owner: type, name: str, clock: Callable[[], float] = time.perf_counter) -> Iterator[list[float]]:
+    """The seconds of each call to a method, from any thread."""
+    original, calls = getattr(owner, name), []
+
+    def timed(*arguments: object) -> object:
+        started = clock()
+        result = original(*arguments)
+        calls.append(clock() - started)
+        return result
+
+    with mock.patch.object(owner, name, timed):
+        yield calls
+
+
+def fast_step(scratch: Path) -> None:
+    """Where the loop's time goes, scoring apart, with the networks that the default budget gets here."""
+    data, loop = ring_pairs(scratch / "pairs", 100), running.Loop
+    with (
+        timing(loop, "run") as whole,
+        timing(loop, "_score") as scoring,
+        timing(Sampler, "batch") as cutting,
+        timing(Trainer, "step") as stepping,
+        mock.patch.object(running, "_publish", side_effect=lambda finished, _: finished),
+    ):
+        settings = default_recipe("fast").model_dump(exclude_none=True)
+        finished = sketchsmith.train(
+            data, scratch / "fast", steps=200, config=settings, device="cpu", quiet=True
+        )
+    total = sum(whole) - sum(scoring)
+    batches = [finished.sampler.batch(number) for number in range(16)]
+    with running.prepared(CPU), profile() as events:
+        for number, batch in enumerate(batches):
+            finished.trainer.step(batch, number, 0.5)
+    # The profiler slows the gaps between operators, so this share is an upper bound.
+    operators = [event for event in events.events() if event.name.startswith("aten::")]
+    span = max(one.time_range.end for one in operators) - min(one.time_range.start for one in operators)
+    between = (1 - sum(one.self_cpu_time_total for one in operators) / span) * sum(stepping) / total
+    print(
+        f"fast step: {1000 * total / len(stepping):.0f} ms, of which data {sum(cutting) / total:.1%}, "
+        f"logging and saving {1 - (sum(cutting) + sum(stepping)) / total:.1%}, "
+        f"and Python and autograd between operators at most {between:.1%}",
+        flush=True,
+    )
+
+
+def default_recipe(preset: str) -> Recipe:
+    minutes = recipes.resolve({}).budget.minutes
+    return recipes.resolve({"preset": preset}, work=minutes * worth_in_cores(CPU))
+
+
+def untrained(preset: str) -> Generator:
+    torch.manual_seed(0)
+    return build_generator(default_recipe(preset).networks, 256, 0).eval().requires_grad_(False)
+
+
+def draw_timed(model: Path | None, picture: Picture, repeats: int) -> tuple[float, Picture]:
+    """With the model file or, without one, with the same ResNet-9 in eager torch."""
+    runner = sketchsmith.load(model, device="cpu") if model else untrained("paper")
+
+    def draw() -> Picture:
+        if model:
+            return runner(picture, native=True)
+        planes = torch.from_numpy(canvas.to_planes(picture[None])).contiguous()
+        return canvas.to_pictures(runner(planes).numpy())[0]
+
+    drawn = draw()
+    return median_seconds(draw, CPU, 1, repeats), drawn
+
+
+def translating(scratch: Path) -> None:
+    picture, files = read_image(ring_pairs(scratch / "pairs", 100) / "trainB" / "0.jpg"), {}
+    for preset in ("fast", "paper"):
+        generator, networks = untrained(preset), default_recipe(preset).networks
+        info = describe_model(generator, networks, method="none", direction="AtoB", size=256, fit="square")
+        export(generator, info, picture, files.setdefault(preset, scratch / f"{preset}.onnx"))
+    for side, repeats in ((256, 21), (1024, 1)):
+        (theirs, expected), (own, drawn) = (
+            in_a_new_process(draw_timed, model, resize(picture, side, side), repeats)
+            for model in (None, files["paper"])
+        )
+        print(
+            f"ResNet-9 at {side} px: {theirs / own:.2f}x, {own:.3f} s against {theirs:.3f} s, "
+            f"differing by at most {np.abs(expected.astype(int) - drawn).max()}/255",
+            flush=True,
+        )
+    inputs = ring_pairs(scratch / "many", 1000) / "trainB"
+    with timing(Session, "run", time.thread_time) as network:
+        started = time.perf_counter()
+        sketchsmith.translate(files["fast"], inputs, scratch / "out", device="cpu", quiet=True)
+        seconds = time.perf_counter() - started
+    busy = sum(network) / seconds / core_count()
+    print(f"1,000 files through a fast model: {seconds:.1f} s, with each core {busy:.0%} in the network")
+
+
+PARTS = {"training": training, "fast-step": fast_step, "translating": translating}
+
+
+def main(*parts: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in parts or PARTS:
+            PARTS[part](Path(scratch))
+
+
+if __name__ == "__main__":
+    cyclopts.run(main)

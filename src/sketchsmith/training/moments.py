@@ -1,0 +1,39 @@
+"""How alike two sets of pictures are in style, whatever they show."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+class Moments:
+    """The mean and covariance of each level's feature vectors, over every pixel of a set of pictures."""
+
+    def __init__(self, pictures: Iterable[list[Tensor]]) -> None:
+        self._sums: dict[int, Tensor] = {}
+        for features in pictures:
+            self.add(features)
+
+    def add(self, features: list[Tensor]) -> None:
+        for index, level in enumerate(features):
+            # With a constant 1 appended, one product holds the count, the sums and the sums of products.
+            vectors = functional.pad(level[0].flatten(1), (0, 0, 0, 1), value=1)
+            self._sums[index] = (vectors @ vectors.T).cpu().double() + self._sums.get(index, 0)
+
+    def _gaussian(self, index: int) -> tuple[Tensor, Tensor]:
+        means = self._sums[index] / self._sums[index][-1, -1]
+        return means[-1, :-1], means[:-1, :-1] - means[-1, :-1].outer(means[-1, :-1])
+
+    def distance(self, other: "Moments") -> float:
+        """The Fréchet distance, averaged over levels."""
+        distances = []
+        for index in self._sums:
+            (mean, covariance), (other_mean, other_covariance) = self._gaussian(index), other._gaussian(index)
+            values, vectors = torch.linalg.eigh(covariance)
+            root = vectors * values.clamp(min=0).sqrt()
+            shared = torch.linalg.eigvalsh(root.T @ other_covariance @ root).clamp(min=0).sqrt().sum()
+            distances.append(
+                (mean - other_mean).square().sum() + (covariance + other_covariance).trace() - 2 * shared
+            )
+        return float(torch.stack(distances).mean())
