@@ -1,6 +1,6 @@
 """Our speed against plain eager float32 PyTorch, as ratios from one run. Use an idle machine.
 
-python benchmarks/bench.py [training] [fast-step] [translating]
+python benchmarks/bench.py [training] [fast-step] [translating] [streaming]
 """
 
 import contextlib
@@ -14,21 +14,24 @@ import cyclopts
 import numpy as np
 import torch
 from samples import ring_pairs
-from steps import in_a_new_process, median_seconds, product_rate, step_cost
+from steps import in_a_new_process, median_seconds, peak_megabytes, product_rate, step_cost
 from torch.profiler import profile
 
 import sketchsmith
 from sketchsmith import canvas, recipes
+from sketchsmith.data.layout import find_layout
 from sketchsmith.images import Picture, read_image, resize
 from sketchsmith.parallel import core_count
 from sketchsmith.recipes.schema import Recipe
 from sketchsmith.runtime import Session
 from sketchsmith.training import running
+from sketchsmith.training.data.dataset import load_dataset
 from sketchsmith.training.data.sampler import Sampler
 from sketchsmith.training.export import describe_model, export
 from sketchsmith.training.hardware import worth_in_cores
 from sketchsmith.training.networks import build_generator
 from sketchsmith.training.networks.generator import Generator
+from sketchsmith.training.planning import plan
 from sketchsmith.training.trainer import Trainer
 
 CPU = torch.device("cpu")
@@ -65,31 +68,32 @@ def timing(owner: type, name: str, clock: Callable[[], float] = time.perf_counte
 
 def fast_step(scratch: Path) -> None:
     """Where the loop's time goes, scoring apart, with the networks that the default budget gets here."""
-    data, loop = ring_pairs(scratch / "pairs", 100), running.Loop
+    data, loop = ring_pairs(scratch / "few", 10), running.Loop
     with (
         timing(loop, "run") as whole,
         timing(loop, "_score") as scoring,
+        timing(loop, "save") as saving,
         timing(Sampler, "batch") as cutting,
         timing(Trainer, "step") as stepping,
         mock.patch.object(running, "_publish", side_effect=lambda finished, _: finished),
     ):
         settings = default_recipe("fast").model_dump(exclude_none=True)
         finished = sketchsmith.train(
-            data, scratch / "fast", steps=200, config=settings, device="cpu", quiet=True
+            data, scratch / "fast", steps=400, config=settings, device="cpu", quiet=True
         )
-    total = sum(whole) - sum(scoring)
+    total = sum(whole) - sum(scoring) - saving[-1]
     batches = [finished.sampler.batch(number) for number in range(16)]
     with running.prepared(CPU), profile() as events:
         for number, batch in enumerate(batches):
             finished.trainer.step(batch, number, 0.5)
     # The profiler slows the gaps between operators, so this share is an upper bound.
-    operators = [event for event in events.events() if event.name.startswith("aten::")]
-    span = max(one.time_range.end for one in operators) - min(one.time_range.start for one in operators)
-    between = (1 - sum(one.self_cpu_time_total for one in operators) / span) * sum(stepping) / total
+    native = [event for event in events.events() if not event.name.startswith("Optimizer.")]
+    span = max(one.time_range.end for one in native) - min(one.time_range.start for one in native)
+    between = (1 - sum(one.self_cpu_time_total for one in native) / span) * sum(stepping) / total
     print(
         f"fast step: {1000 * total / len(stepping):.0f} ms, of which data {sum(cutting) / total:.1%}, "
         f"logging and saving {1 - (sum(cutting) + sum(stepping)) / total:.1%}, "
-        f"and Python and autograd between operators at most {between:.1%}",
+        f"and Python between torch's calls at most {between:.1%}",
         flush=True,
     )
 
@@ -143,7 +147,28 @@ def translating(scratch: Path) -> None:
     print(f"1,000 files through a fast model: {seconds:.1f} s, with each core {busy:.0%} in the network")
 
 
-PARTS = {"training": training, "fast-step": fast_step, "translating": translating}
+def stream(data: Path, pairs: int) -> tuple[float, float, float]:
+    """Seconds to the first batch, and the peak memory then and after `pairs` pairs, with no network."""
+    started = time.perf_counter()
+    recipe, survey, _ = plan(find_layout(data), {"data": {"batch_size": 8, "large_crops": 0}}, "Settings")
+    survey.fingerprint()
+    sampler = Sampler(load_dataset(survey, recipe, CPU, print, quiet=True), recipe, 16, CPU)
+    sampler.batch(0)
+    seconds, at_first = time.perf_counter() - started, peak_megabytes(CPU)
+    for number in range(pairs // 8):
+        sampler.batch(number)
+    return seconds, at_first, peak_megabytes(CPU)
+
+
+def streaming(scratch: Path) -> None:
+    seconds, first, last = in_a_new_process(stream, ring_pairs(scratch / "huge", 50_000), 8000)
+    print(
+        f"50,000 pairs: {seconds:.1f} s to the first batch, in {first:.0f} MB, and {last:.0f} MB "
+        f"after 8,000 pairs, which decoded are {8000 * 2 * 3 * 256**2 / 1e6:.0f} MB"
+    )
+
+
+PARTS = {"training": training, "fast-step": fast_step, "translating": translating, "streaming": streaming}
 
 
 def main(*parts: str) -> None:

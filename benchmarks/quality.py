@@ -51,7 +51,8 @@ def claim(data: Path, out: Path) -> str:
     method = out.name.removeprefix("claim-")
     files = as_files(out, {name: {"method": method, "losses": losses} for name, losses in CLAIMS.items()})
     folders = data / "cuhk" if method == "csgan" else [data / "cuhk" / f"train{side}" for side in "AB"]
-    return sketchsmith.compare(folders, out, methods=files, seeds="0,1,2", steps=1000).as_table()
+    steps = 700 if method == "csgan" else 1000
+    return sketchsmith.compare(folders, out, methods=files, seeds="0,1,2", steps=steps).as_table()
 
 
 def partly_paired(_: Path, out: Path) -> str:

@@ -15,7 +15,7 @@ from plain_training import plain_step
 from torch.utils.flop_counter import FlopCounterMode
 
 from sketchsmith import canvas, recipes
-from sketchsmith.training.cpu.products import multiply
+from sketchsmith.products import multiply
 from sketchsmith.training.graphs import WARM_UP_STEPS
 from sketchsmith.training.hardware import prepared
 from sketchsmith.training.sides import Crops
@@ -92,8 +92,12 @@ def _cost(step: Callable[[], object], device: torch.device, repeats: int, counte
         with counter:
             step()
     seconds = median_seconds(step, device, WARM_UP_STEPS + 2 if device.type == "cuda" else 1, repeats)
+    return Cost(seconds, peak_megabytes(device), counter.get_total_flops())
+
+
+def peak_megabytes(device: torch.device) -> float:
     if device.type == "cuda":
-        peak = torch.cuda.max_memory_reserved()
-    else:
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(seconds, peak / 1e6, counter.get_total_flops())
+        return torch.cuda.max_memory_reserved() / 1e6
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e6 / 1024
+    )

@@ -27,7 +27,6 @@ ROWS = [
     ("--help", "", None),
     ("data check {} --sheet out/sheet.png", "d100", "d1000"),
     ("train {} --out out --steps 1", "d100", "d1000"),
-    ("train {} --out out --steps 200", "d1000", "d50000"),
     ("compare d100 --out out --steps 1 --metrics ssim --methods {}", "csgan-plus", None),
     ("translate model {} --out out", "d100/trainA/0.jpg", "wide.jpg --native"),
     ("translate model {}/trainA --out out", "d100", "d1000"),
@@ -53,10 +52,9 @@ ROWS = [
 ]
 
 
-def prepare(wanted: str) -> None:
-    for count in (10, 100, 1000, 50000):
-        if count <= 1000 or str(count) in wanted:
-            ring_pairs(Path(f"d{count}"), count)
+def prepare() -> None:
+    for count in (10, 100, 1000):
+        ring_pairs(Path(f"d{count}"), count)
     ring_pairs(Path("d100"), 10, "test")
     frames = [read_image(f"d100/trainA/{number}.jpg") for number in range(30)]
     write_image("wide.jpg", resize(frames[0], 808, 808))
@@ -83,7 +81,7 @@ def main() -> None:
     rows = [row for row in ROWS if not sys.argv[1:] or any(word in str(row) for word in sys.argv[1:])]
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        prepare(str(rows))
+        prepare()
         for command, *sizes in rows:
             for size in (size for size in sizes if size is not None):
                 words = command.format(size).split()

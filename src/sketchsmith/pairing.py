@@ -18,9 +18,11 @@ class Matches(NamedTuple):
     unmatched: list[Path]
 
 
-def stem_key(relative: Path) -> str:
-    """A name without its extension, blind to case and to how the system stores accents."""
-    return unicodedata.normalize("NFC", relative.with_suffix("").as_posix()).casefold()
+def stem_key(file: Path, root: Path = Path()) -> str:
+    """A name under `root` without its extension, blind to case and to how the system stores accents."""
+    # On text, which is several times faster than pathlib over 100,000 files.
+    name = "/".join(file.parts[len(root.parts) :]).removesuffix(file.suffix)
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def match_by_stem(root_a: Path, files_a: Sequence[Path], root_b: Path, files_b: Sequence[Path]) -> Matches:
@@ -42,7 +44,7 @@ def match_by_stem(root_a: Path, files_a: Sequence[Path], root_b: Path, files_b: 
 def _by_stem(root: Path, files: Sequence[Path]) -> dict[str, list[Path]]:
     found = defaultdict(list)
     for file in files:
-        found[stem_key(file.relative_to(root))].append(file)
+        found[stem_key(file, root)].append(file)
     return found
 
 

@@ -18,7 +18,7 @@ def planned(folder, **settings):
     return plan(find_layout(folder), settings, "Settings")
 
 
-def loaded(data, **settings):
+def loaded(data, /, **settings):
     made, said = planned(data, **settings), []
     data = load_dataset(made.survey, made.recipe, torch.device("cpu"), said.append, quiet=True)
     return Sampler(data, made.recipe, 16, torch.device("cpu")), " ".join(said)

@@ -18,7 +18,7 @@ def read_pair_list(path: Path, layout: Layout, files: dict[Side, list[Path]]) ->
     known: dict[tuple[Side, str], list[Path]] = defaultdict(list)
     for side in SIDES:
         for file in files[side]:
-            known[side, stem_key(file.relative_to(getattr(layout, side)))].append(file)
+            known[side, stem_key(file, getattr(layout, side))].append(file)
 
     def find(side: Side, typed: str, line: int) -> Path:
         name, folder = Path(typed.replace("\\", "/")), getattr(layout, side)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.files import PathLike
 from sketchsmith.images import Picture, resize
+from sketchsmith.products import fastest_library
 from sketchsmith.weights import IMAGENET_DEVIATION, IMAGENET_MEAN, fetch_from_hub
 
 MODEL = "facebook/dinov2-small"
@@ -35,7 +36,8 @@ class Embedder:
     def __call__(self, pictures: Sequence[Picture]) -> NDArray[np.float64]:
         batch = torch.from_numpy(np.stack([resize(picture, 224, 224) for picture in pictures])) / 255
         batch = (batch - torch.tensor(IMAGENET_MEAN)) / torch.tensor(IMAGENET_DEVIATION)
-        return self._model(pixel_values=batch.permute(0, 3, 1, 2)).pooler_output.double().numpy()
+        with fastest_library():
+            return self._model(pixel_values=batch.permute(0, 3, 1, 2)).pooler_output.double().numpy()
 
 
 def kernel_distance(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:

@@ -38,7 +38,7 @@ def list_images(folder: Path, also: Iterable[str] = ()) -> list[Path]:
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not is_clutter(name))
-        found += [
-            Path(parent, name) for name in names if not is_clutter(name) and name.lower().endswith(suffixes)
-        ]
-    return sorted(found)
+        place = Path(parent)
+        found += [place / name for name in names if not is_clutter(name) and name.lower().endswith(suffixes)]
+    # The order of paths themselves, without their slow comparisons.
+    return sorted(found, key=lambda file: os.path.normcase(file).split(os.sep))  # noqa: PTH206

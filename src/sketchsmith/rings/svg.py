@@ -1,6 +1,7 @@
 """A sketch as vector outlines, traced from the same drawing as the PNG so that the two cannot differ."""
 
 import numpy as np
+from manifold3d import CrossSection
 
 from sketchsmith.rings.camera import FRONT, PIXEL_RANGE, PIXELS, View, require_within
 from sketchsmith.rings.design import Ring
@@ -13,17 +14,17 @@ _DEPTH_BANDS = range(208, 0, -8)
 
 def sketch_svg(ring: Ring, style: Style = "depth", *, view: View = FRONT, pixels: int = PIXELS) -> str:
     """An SVG document with a clear ground: one filled path, or for `depth` one for each shade."""
-    from skimage.measure import approximate_polygon, find_contours  # Slow to import.
+    from contourpy import contour_generator  # Only this format needs it.
 
     require_within("pixels", pixels, PIXEL_RANGE)
     greys = np.pad(sketch(ring, style, view=view, pixels=_TRACED_PIXELS)[..., 0], 1, constant_values=255)
     bands = [(level, level - 4) for level in _DEPTH_BANDS] if style == "depth" else [(128, 0)]
-    paths = []
+    centres = np.arange(len(greys)) - 0.5
+    contours, paths = contour_generator(centres, centres, greys, line_type="Separate"), []
     for level, grey in bands:
-        loops = (approximate_polygon(loop, _TOLERANCE) - 0.5 for loop in find_contours(greys, level - 0.5))
-        steps = "".join(
-            "M" + " ".join(f"{x:.1f},{y:.1f}" for y, x in loop[:-1]) + "Z" for loop in loops if len(loop) > 3
-        )
+        shape = CrossSection.even_odd(contours.lines(level - 0.5)).simplify(_TOLERANCE)
+        loops = (" ".join(f"{x:.1f},{y:.1f}" for x, y in loop.tolist()) for loop in shape.to_polygons())
+        steps = "".join(f"M{loop}Z" for loop in loops)
         if steps:
             paths.append(f'<path fill="#{f"{grey:02x}" * 3}" d="{steps}"/>\n')
     return (

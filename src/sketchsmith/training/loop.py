@@ -24,7 +24,7 @@ from sketchsmith.training.trainer import Logged, Trainer
 
 SAVE_EVERY_SECONDS = 10.0
 # Large checkpoints are saved less often, so that saving takes at most this share of the time.
-_SAVING_SHARE = 0.02
+_SAVING_SHARE = 0.01
 # Reading a loss makes the host wait for a GPU, so there it is done only this often.
 _STEPS_UNREAD = 64
 

@@ -90,11 +90,10 @@ class Muon(torch.optim.Optimizer):
         (group,) = self.param_groups
         kept, by_shape = 1 - group["lr"] * self._weight_decay, defaultdict(list)
         for kernel in group["params"]:
-            if kernel.grad is not None:
-                if not self.state[kernel]:
-                    self.state[kernel]["velocity"] = torch.zeros_like(kernel)
-                velocity = self.state[kernel]["velocity"].lerp_(kernel.grad, 1 - self._momentum)
-                update = kernel.grad.lerp_(velocity, self._momentum)
+            if (gradient := kernel.grad) is not None:
+                if not (state := self.state[kernel]):
+                    state["velocity"] = torch.zeros_like(kernel)
+                update = gradient.lerp_(state["velocity"].lerp_(gradient, 1 - self._momentum), self._momentum)
                 by_shape[kernel.shape].append((kernel, update.permute(0, 2, 3, 1).flatten(1)))
         for (outputs, inputs, height, width), members in by_shape.items():
             updates = orthogonalise(torch.stack([update for _, update in members]).to(self._dtype))

@@ -1,9 +1,8 @@
 """Where the generators start: at a plain map from one side's colours to the other's."""
 
-import math
-
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional
 
 from sketchsmith.data.layout import SIDES
 from sketchsmith.data.survey import spread
@@ -14,7 +13,8 @@ from sketchsmith.training.sides import OTHER
 from sketchsmith.training.trainer import Trainer
 
 # One way round is taken as certain when the other is this many times as far from the real pictures.
-_CERTAIN_RATIO = 1.25
+_CERTAIN_RATIO = 1.15
+_LEANING = 0.3
 
 
 def start_from_colours(trainer: Trainer, sampler: Sampler) -> None:
@@ -36,21 +36,31 @@ def start_from_colours(trainer: Trainer, sampler: Sampler) -> None:
             gain = (target.std(1) / (source.std(1) + 1e-3)).clamp(0.25, 2)
             if trainer.backbone is not None:
                 before, scale, after = (one.view(3, 1, 1) for one in (source.mean(1), gain, target.mean(1)))
-                swings = [(image - before) * scale for image in spread(pictures[OTHER[side]], 16)]
+                swings = [(image - before) * scale for image in pictures[OTHER[side]]]
                 gain *= _polarity(trainer.backbone, swings, after, pictures[side])
         generator.start_from_colours(gain, target.mean(1) - gain * source.mean(1))
 
 
 @torch.no_grad()
 def _polarity(backbone: Backbone, swings: list[Tensor], mean: Tensor, targets: list[Tensor]) -> float:
-    """1 if the pictures look more like the targets as they are, -1 if as negatives, and 0 if neither."""
+    """1 if the pictures look more like the targets as they are, and -1 if they do as negatives."""
+    swings, targets = (
+        [functional.avg_pool2d(image, 2) for image in spread(images, 16)] for images in (swings, targets)
+    )
 
     def moments(images: list[Tensor]) -> Moments:
-        halved = (torch.nn.functional.avg_pool2d(image.clamp(-1, 1), 2) for image in images)
-        return Moments([level.float() for level in backbone.forward(image)] for image in halved)
+        return Moments([level.float() for level in backbone.forward(image.clamp(-1, 1))] for image in images)
 
-    real = moments(list(spread(targets, 16)))
-    upright, inverted = (
-        max(moments([mean + sign * swing for swing in swings]).distance(real), 1e-6) for sign in (1, -1)
-    )
-    return max(-1, min(1, math.log(inverted / upright, _CERTAIN_RATIO)))
+    real = moments(targets)
+    upright, inverted = (moments([mean + sign * one for one in swings]).distance(real) for sign in (1, -1))
+    if max(upright, inverted) > _CERTAIN_RATIO * min(upright, inverted):
+        return 1 if upright < inverted else -1
+    # Neither looks like them, as with label maps and photos. So lean a little, to put ground on ground.
+    return _LEANING if _detail_is_light(swings) == _detail_is_light(targets) else -_LEANING
+
+
+def _detail_is_light(images: list[Tensor]) -> bool:
+    """Whether small things are mostly lighter than their surroundings."""
+    greys = (image.mean(1, keepdim=True) for image in images)
+    blur = nn.Sequential(nn.ReplicationPad2d(8), nn.AvgPool2d(17, 1))
+    return bool(sum((grey - blur(grey)).pow(3).mean() for grey in greys) > 0)

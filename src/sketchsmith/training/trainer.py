@@ -76,10 +76,15 @@ class Trainer:
         drawing = [
             parameter for generator in self.generators.values() for parameter in generator.parameters()
         ]
-        judging = list(self.discriminators.parameters())
+        self._judging = list(self.discriminators.parameters())
+        # Listed once: walking the modules at every step takes about 1% of it.
+        self._averaged = {
+            side: (list(average.parameters()), list(self.generators[side].parameters()))
+            for side, average in self.averages.items()
+        }
         self.optimizers = {
             "generators": optimizers.for_generators(recipe.optimizer, drawing, self.dtype),
-            "discriminators": optimizers.for_discriminators(recipe.optimizer, judging),
+            "discriminators": optimizers.for_discriminators(recipe.optimizer, self._judging),
         }
         self._update: Callable[[tuple[Term, ...], _Inputs], Logged] = self._update_eagerly
         if compiled:
@@ -144,7 +149,7 @@ class Trainer:
         return logged
 
     def _update_generators(self, objective: Objective, terms: tuple[Term, ...]) -> Logged:
-        self.discriminators.requires_grad_(False)
+        self._let_discriminators_learn(False)
         with self.autocast():
             values = {f"{name}_{side}": objective.term(name, side) for name, side, _ in terms}
         return self._descend("generators", values, [term.weight for term in terms])
@@ -152,7 +157,7 @@ class Trainer:
     def _update_discriminators(
         self, objective: Objective, sides: list[Side], pool_choices: dict[Side, Tensor]
     ) -> Logged:
-        self.discriminators.requires_grad_(True)
+        self._let_discriminators_learn(True)
         values = {}
         with self.autocast():
             for side in sides:
@@ -163,6 +168,10 @@ class Trainer:
         return self._descend(
             "discriminators", values, [self.recipe.step.discriminator_loss_scale] * len(sides)
         )
+
+    def _let_discriminators_learn(self, learning: bool) -> None:
+        for parameter in self._judging:
+            parameter.requires_grad = learning
 
     def _through_pool(self, fake: View, pool: Pool, choices: Tensor) -> View:
         """Each process passes the whole batch through its pool, so all the pools stay the same."""
@@ -187,7 +196,7 @@ class Trainer:
     def _update_averages(self, sides: tuple[Side, ...], number: int) -> None:
         for side in sides if self.averages else ():
             every = 1 if side == self.sides[0] else self.recipe.step.reverse_every
-            average, newest = (list(group[side].parameters()) for group in (self.averages, self.generators))
+            average, newest = self._averaged[side]
             torch._foreach_lerp_(average, newest, optimizers.average_share(number // every + 1))  # type: ignore[arg-type]
 
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sketchsmith.training.cpu.products import multiply
+from sketchsmith.products import multiply
 
 _SMALL_PIXELS = 16 * 16
 _BAND_PIXELS = 2048

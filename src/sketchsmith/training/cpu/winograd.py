@@ -14,7 +14,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
-from sketchsmith.training.cpu.products import multiply
+from sketchsmith.products import multiply
 from sketchsmith.winograd import TILE, transforms
 
 

@@ -37,7 +37,7 @@ def read_rows(folder: Path, files: Sequence[Path]) -> list[Row]:
                 raise SketchsmithError(
                     f"{path}, line {number}: an earlier line has other values for that file."
                 )
-    keys = {file: stem_key(file.relative_to(folder)) for file in files}
+    keys = {file: stem_key(file, folder) for file in files}
     if missing := [file.name for file, key in keys.items() if key not in rows]:
         raise SketchsmithError(f"{path} has no line for {name_some(missing)}.")
     return [rows[keys[file]] for file in files]

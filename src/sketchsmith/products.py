@@ -1,7 +1,7 @@
-"""Batches of matrix products, on whichever of torch's libraries suits the processor."""
+"""Matrix products in float32, on whichever of torch's libraries suits the processor."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 
 import torch
@@ -10,10 +10,12 @@ from torch import Tensor
 
 def multiply(first: Tensor, second: Tensor) -> Tensor:
     """As `torch.matmul`."""
-    if not _onednn_is_exact():
+    with fastest_library():
         return first @ second
-    with _through_onednn():
-        return first @ second
+
+
+def fastest_library() -> AbstractContextManager[None]:
+    return _through_onednn() if _onednn_is_exact() else nullcontext()
 
 
 @contextmanager
