@@ -60,7 +60,8 @@ def _polarity(backbone: Backbone, swings: list[Tensor], mean: Tensor, targets: l
 
 
 def _detail_is_light(images: list[Tensor]) -> bool:
-    """Whether small things are mostly lighter than their surroundings."""
+    """Whether small things are clearly lighter than their surroundings. In photos they are about even."""
     greys = (image.mean(1, keepdim=True) for image in images)
     blur = nn.Sequential(nn.ReplicationPad2d(8), nn.AvgPool2d(17, 1))
-    return bool(sum((grey - blur(grey)).pow(3).mean() for grey in greys) > 0)
+    detail = torch.cat([(grey - blur(grey)).flatten() for grey in greys])
+    return bool(detail.pow(3).mean() > 0.5 * detail.std() ** 3)
