@@ -64,7 +64,9 @@ def translate(
         picture = take_half(read_samples(source), half)
         return write_image(jobs[source], translator.translate(picture, settings, native=native))
 
-    results = attempt_each(run, list(jobs), "Translating", quiet, workers=0 if spread else 1)
+    # A spare worker keeps the cores busy while another waits for the disk.
+    workers = min(core_count(), MOST_WORKERS) + 1 if spread else 1
+    results = attempt_each(run, list(jobs), "Translating", quiet, workers)
     outcomes = dict(zip(jobs, results, strict=True))
     return Translation(
         written=[outcome for outcome in outcomes.values() if isinstance(outcome, Path)],

@@ -185,3 +185,11 @@ def test_a_step_in_the_main_direction_alone_keeps_the_input_tied_to_the_output()
     assert names(cycle=10, identity=5) == {"adversarial_b", "cycle_a"}
     assert names(cycle=10, synthesized=10) == {"adversarial_b", "synthesized_b"}
     assert names(identity=5, both_directions=False) == {"adversarial_b", "identity_b"}
+
+
+def test_drawing_with_the_identity_gives_the_same_pictures_in_one_pass():
+    apart, together = by_hand(), by_hand()
+    together.draw_with_identity("b")
+    for kind in ("syn", "idt"):
+        assert torch.equal(together.view(kind, "b").image, apart.view(kind, "b").image)
+    assert together.networks["g_ab"].calls == 1

@@ -47,6 +47,16 @@ class Objective:
             self._views[kind, side] = View(self._draw(kind, side), self._context(side), self.backbone)
         return self._views[kind, side]
 
+    def draw_with_identity(self, side: Side) -> None:
+        """`syn` and `idt` in one pass, which prepares the kernels once. Not for batch norm."""
+        source, own = self.batch[OTHER[side]], self.batch[side]
+        conditions = None if own.conditions is None else own.conditions.repeat(2, 1)
+        drawn = self.networks[GENERATOR_OF[side]](
+            torch.cat([source.image, own.image]), torch.cat([source.window, own.window]), conditions
+        )
+        for kind, image in zip(("syn", "idt"), drawn.chunk(2), strict=True):
+            self._views[kind, side] = View(image, self._context(side), self.backbone)
+
     def _draw(self, kind: str, side: Side) -> Tensor:
         """CSGAN equations 1 to 4."""
         if kind == "real":

@@ -137,16 +137,24 @@ class Trainer:
     def _update_eagerly(self, terms: tuple[Term, ...], inputs: _Inputs) -> Logged:
         plan = self.recipe.step
         logged: Logged = {}
-        objective = Objective(self.recipe.losses, self.networks, self.backbone, inputs.batch)
+        objective = self._objective(terms, inputs.batch)
         if plan.discriminator_first:
             logged |= self._update_discriminators(objective, _judged(terms), inputs.pool_choices)
         for repeat in range(plan.generator_updates):
             if repeat:
-                objective = Objective(self.recipe.losses, self.networks, self.backbone, inputs.batch)
+                objective = self._objective(terms, inputs.batch)
             logged |= self._update_generators(objective, terms)
         if not plan.discriminator_first:
             logged |= self._update_discriminators(objective, _judged(terms), inputs.pool_choices)
         return logged
+
+    def _objective(self, terms: tuple[Term, ...], batch: Batch) -> Objective:
+        objective = Objective(self.recipe.losses, self.networks, self.backbone, batch)
+        for name, side, _ in terms:
+            if name == "identity" and self.recipe.networks.norm != "batch":
+                with self.autocast():
+                    objective.draw_with_identity(side)
+        return objective
 
     def _update_generators(self, objective: Objective, terms: tuple[Term, ...]) -> Logged:
         self._let_discriminators_learn(False)

@@ -13,6 +13,7 @@ from torch.nn import functional
 from sketchsmith import canvas
 from sketchsmith.data.layout import SIDES, Side
 from sketchsmith.recipes.schema import Recipe
+from sketchsmith.training.data.bending import bend
 from sketchsmith.training.data.dataset import Dataset
 from sketchsmith.training.data.store import DETAIL_CELLS, Decoded, Example
 from sketchsmith.training.hardware import send
@@ -60,15 +61,22 @@ class Sampler:
     def batch(self, step: int) -> Batch:
         shape, places = self._layout(step)
         cuts: dict[Side, list[_Cut]] = {"a": [], "b": []}
+        bends: dict[int, np.random.Generator] = {}
         for place in places:
             random = np.random.default_rng([self.recipe.seed, 0, step, place])
             for sides, example in self._examples(step, place):
                 made = self._cut(*self.dataset.fetch(example, sides[0]), sides, shape, random)
                 familiarity = place / len(self.dataset.training["a"]) / _EPOCHS_TO_FULL_WARP
                 if len(sides) == 2 and random.random() < self.settings.warp * min(1, familiarity):
-                    made = self._bent(made, random)
+                    bends[len(cuts["a"])] = random
                 for side, cut in zip(sides, made, strict=True):
                     cuts[side].append(cut)
+        if bends:
+            assert self.settings.size is not None
+            pairs = torch.cat([torch.cat([cuts[side][index].planes for side in SIDES], 1) for index in bends])
+            for index, pair in zip(bends, bend(pairs, self.settings.size, bends.values()), strict=True):
+                for side, planes in zip(SIDES, pair[None].chunk(2, 1), strict=True):
+                    cuts[side][index] = cuts[side][index]._replace(planes=planes)
         if not self.dataset.store.holds(self.dataset.count):
             self.dataset.store.expect(
                 example
@@ -141,20 +149,6 @@ class Sampler:
             _Cut(crop, window, example.conditions.get(side)) for crop, side in zip(crops, sides, strict=True)
         ]
 
-    def _bent(self, cuts: list[_Cut], random: np.random.Generator) -> list[_Cut]:
-        """Partners alike, by random shifts of about 2% of a picture at knots a sixth of it apart."""
-        assert self.settings.size is not None
-        planes = torch.cat([cut.planes for cut in cuts], 1)
-        sides = np.array(planes.shape[2:]) / self.settings.size
-        knots = random.normal(0, 0.04, (1, 2, *(6 * sides + 2).astype(int))) / sides[::-1, None, None]
-        shifts = functional.interpolate(
-            send(knots, self.device, torch.float32), planes.shape[2:], mode="bicubic", align_corners=True
-        )
-        places = _pixel_centres(*planes.shape[2:], self.device) + shifts.permute(0, 2, 3, 1)
-        bent = functional.grid_sample(planes, places, "bicubic", "reflection", align_corners=False)
-        parts = bent.clamp_(-1, 1).split(3, 1)
-        return [cut._replace(planes=part) for cut, part in zip(cuts, parts, strict=True)]
-
     def _corner(
         self, decoded: Decoded, full: np.ndarray, extent: np.ndarray, random: np.random.Generator
     ) -> np.ndarray:
@@ -175,11 +169,6 @@ class Sampler:
             send(windows, self.device, torch.float32),
             send(conditions, self.device, torch.float32) if conditions[0] else None,
         )
-
-
-@lru_cache(maxsize=4)
-def _pixel_centres(height: int, width: int, device: torch.device) -> Tensor:
-    return functional.affine_grid(torch.eye(2, 3, device=device)[None], [1, 1, height, width], False)
 
 
 def _as_planes(picture: Tensor) -> Tensor:
