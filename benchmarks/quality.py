@@ -47,12 +47,11 @@ def all_methods(data: Path, out: Path) -> str:
 
 
 def claim(data: Path, out: Path) -> str:
-    """In csgan-plus it sets a default, so there the pictures are set aside from the training set."""
-    method = out.name.removeprefix("claim-")
-    files = as_files(out, {name: {"method": method, "losses": losses} for name, losses in CLAIMS.items()})
-    folders = data / "cuhk" if method == "csgan" else [data / "cuhk" / f"train{side}" for side in "AB"]
-    steps = 700 if method == "csgan" else 1000
-    return sketchsmith.compare(folders, out, methods=files, seeds="0,1,2", steps=steps).as_table()
+    """It sets a default, so it is scored on pictures set aside from the training set."""
+    settings = {"method": "csgan", "data": {"crop": 64, "large_crops": 0.05}}
+    files = as_files(out, {name: settings | {"losses": losses} for name, losses in CLAIMS.items()})
+    folders = [data / "cuhk" / f"train{side}" for side in "AB"]
+    return sketchsmith.compare(folders, out, methods=files, seeds="0,1,2", steps=600).as_table()
 
 
 def partly_paired(_: Path, out: Path) -> str:
@@ -102,8 +101,7 @@ def faults(picture: Picture, wire: np.ndarray) -> tuple[float, float, float]:
 STUDIES = {
     "methods-cuhk": all_methods,
     "methods-facades": all_methods,
-    "claim-csgan": claim,
-    "claim-csgan-plus": claim,
+    "claim": claim,
     "partly-paired": partly_paired,
     "unpaired-facades": unpaired_facades,
     "unpaired-rings": unpaired_rings,

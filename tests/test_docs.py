@@ -30,6 +30,8 @@ def readers_folder(tmp_path, monkeypatch, run):
     toy.write_pairs(tmp_path / "my-data", 2, ["testA", "testB"], first=50)
     write_image("sketch.png", rings.sketch(rings.Ring.random(0), "flat"))
     Path("shop.toml").touch()
+    named = (f"{file.name},{file.name}\n" for file in sorted(Path("my-data/trainA").iterdir())[:4])
+    Path("pairs.csv").write_text("a_file,b_file\n" + "".join(named))
     shutil.copytree(run.folder, "runs/faces")
     write_clip(tmp_path / "clip.mp4", count=3)
     for name in ("latest_net_G_A.pth", "latest_net_G_B.pth"):
@@ -91,7 +93,7 @@ def test_the_reference_names_every_setting_and_option():
     reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     tables = [field.annotation for field in Recipe.model_fields.values()]
     keys = [key for table in tables for key in getattr(table, "model_fields", ())]
-    commands = [app[name] for name in ("train", "translate", "evaluate", "import")]
+    commands = [app[name] for name in ("train", "compare", "reproduce", "translate", "evaluate", "import")]
     options = [
         one.name for each in commands for one in each.assemble_argument_collection() if one.name[:2] == "--"
     ]
