@@ -65,6 +65,12 @@ def test_every_bit_survives_writing_and_reading(suffix, channels):
     assert read.dtype == np.uint16 and np.array_equal(read, samples)
 
 
+@pytest.mark.parametrize("shape", [(5, 7), (1, 7, 3), (5, 1, 3)])
+def test_a_picture_with_an_axis_of_one_is_written(shape):
+    samples = np.random.default_rng(0).integers(0, 256, shape[::-1], np.uint8).T
+    assert np.array_equal(read_samples(encode_image(samples)).squeeze(), samples.squeeze())
+
+
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_deep_colour_turns_as_eight_bit_colour_does(orientation):
     import tifffile

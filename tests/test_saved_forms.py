@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pillow_heif
 import pytest
+import torch
 from PIL import Image
 from studio.serving import client_of
 
@@ -62,8 +63,9 @@ def form(request, tmp_path):
 def test_train(form, tmp_path):
     write_image(tmp_path / "trainB" / f"{form.stem}.png", CLEAN)
     made = plan(find_layout(tmp_path), {}, "Settings")
-    training = load_dataset(made.survey, made.recipe, pytest.fail, quiet=True).training
-    assert made.survey.paired and alike(training["a"][0].picture(), training["b"][0].picture())
+    data = load_dataset(made.survey, made.recipe, torch.device("cpu"), pytest.fail, quiet=True)
+    pictures = data.store.get(data.training["a"][0]).pictures
+    assert made.survey.paired and alike(pictures["a"].numpy(), pictures["b"].numpy())
 
 
 def test_translate_and_the_http_api(form, run, tmp_path):

@@ -90,12 +90,14 @@ def test_replayed_steps_equal_eager_ones(graphs_on_the_cpu, monkeypatch, backbon
     monkeypatch.setattr(torch.nn.Module, "compile", lambda *_, **__: None)
     settings = toy.small(preset, method=method)
     if method == "csgan":
+        # A rate kept on the device is rounded to float32, and a fast game would blow that up.
         settings["step"] = {"pool": 5}
+        settings["optimizer"] = {"learning_rate": 2e-5, "discriminator_learning_rate": 2e-5}
     if preset == "fast":
         settings["networks"]["backbone"] = str(backbone)
     eager, replayed = (run_steps(settings, backbone, compiled, 12) for compiled in (False, True))
     assert RecordedGraph.replays >= 6
-    assert replayed == pytest.approx(eager, rel=1e-3)
+    assert replayed == pytest.approx(eager, rel=2e-4)
 
 
 @pytest.mark.parametrize("preset", ["paper", "fast"])

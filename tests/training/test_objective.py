@@ -13,7 +13,7 @@ from sketchsmith.evaluation import pixels
 from sketchsmith.recipes.schema import Losses
 from sketchsmith.training import losses
 from sketchsmith.training.networks.backbone import load_backbone
-from sketchsmith.training.objective import Objective, terms_for
+from sketchsmith.training.objective import Objective, independent_parts, terms_for
 from sketchsmith.training.pool import Pool
 from sketchsmith.training.sides import Crops
 from sketchsmith.training.trainer import Trainer
@@ -39,11 +39,11 @@ def batch_of(a, b):
     return {"a": Crops(a, window, None), "b": Crops(b, window, None)}
 
 
-def by_hand(**settings):
+def by_hand(with_identity=(), **settings):
     """real_a 0.2, real_b -0.4, so syn_b 0.5, syn_a -0.2, cyc_a 0.25, cyc_b -0.3, idt_a 0.1, idt_b -0.7."""
     networks = {"g_ab": Affine(2, 0.1), "g_ba": Affine(0.5, 0), "d_a": MeanScore(), "d_b": MeanScore()}
     batch = batch_of(torch.full((1, 3, 16, 16), 0.2), torch.full((1, 3, 16, 16), -0.4))
-    return Objective(Losses(**settings), nn.ModuleDict(networks), None, batch)
+    return Objective(Losses(**settings), nn.ModuleDict(networks), None, batch, with_identity=with_identity)
 
 
 @pytest.mark.parametrize(
@@ -188,8 +188,25 @@ def test_a_step_in_the_main_direction_alone_keeps_the_input_tied_to_the_output()
 
 
 def test_drawing_with_the_identity_gives_the_same_pictures_in_one_pass():
-    apart, together = by_hand(), by_hand()
-    together.draw_with_identity("b")
+    apart, together = by_hand(), by_hand(with_identity="b")
     for kind in ("syn", "idt"):
         assert torch.equal(together.view(kind, "b").image, apart.view(kind, "b").image)
     assert together.networks["g_ab"].calls == 1
+
+
+@pytest.mark.parametrize("method", recipes.METHODS)
+def test_the_terms_are_split_only_where_they_share_no_pass(method):
+    weights = {"perceptual": 0, "texture": 0}
+    settings = recipes.resolve({"method": method, "losses": weights}).losses
+    terms = terms_for(settings, "ba" if settings.both_directions else "b", adversarial=True)
+
+    def passes(some):
+        objective = by_hand()
+        for name, side, _ in some:
+            objective.term(name, side)
+        return objective.networks["g_ab"].calls + objective.networks["g_ba"].calls
+
+    parts = independent_parts(terms)
+    assert sorted(term for part in parts for term in part) == sorted(terms)
+    assert sum(map(passes, parts)) == passes(terms)
+    assert len(parts) == (2 if settings.both_directions and not settings.cyclic_synthesized else 1)

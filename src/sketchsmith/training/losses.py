@@ -1,6 +1,6 @@
 """The loss functions. Pictures are (N, 3, H, W) in [-1, 1], and every loss is a mean."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import torch
@@ -40,13 +40,16 @@ def texture(features: Sequence[Tensor], targets: Sequence[Tensor]) -> Tensor:
     return perceptual(*pooled)
 
 
-def contrast(first: Tensor, second: Tensor) -> Tensor:
-    """The distance between local deviations. Where detail cannot be foreseen, other terms prefer none."""
-    distances = [
-        (ours - theirs).square().mean().add(1e-8).sqrt()
+def contrast(first: Tensor, second: Tensor, pooled: Callable[[Tensor], Tensor] = lambda own: own) -> Tensor:
+    """The distance between local deviations. Where detail cannot be foreseen, other terms prefer none.
+
+    The root is that of the whole batch's mean, which `pooled` gives where processes share a batch.
+    """
+    squares = [
+        (ours - theirs).square().mean()
         for ours, theirs in zip(_deviations(first), _deviations(second), strict=True)
     ]
-    return torch.stack(distances).mean()
+    return pooled(torch.stack(squares)).add(1e-8).sqrt().mean()
 
 
 def _deviations(image: Tensor) -> list[Tensor]:

@@ -1,6 +1,6 @@
 """The objective on one batch. Methods are data here: only the pictures that the weights need are computed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import torch
@@ -14,6 +14,7 @@ from sketchsmith.training.networks.backbone import Backbone
 from sketchsmith.training.networks.discriminators import View
 from sketchsmith.training.networks.generator import as_planes
 from sketchsmith.training.sides import GENERATOR_OF, OTHER, Batch
+from sketchsmith.training.team import ALONE, Team
 
 # Each pixel term is L1 between two named pictures of one side. CSGAN equations 5, 6, 10 and 11.
 L1_TERMS = {
@@ -24,7 +25,6 @@ L1_TERMS = {
 }
 # These take passes of their own, so they wait for the steps that draw both sides.
 _OCCASIONAL = ("cycle", "identity", "cyclic_synthesized")
-ON_PIXELS = {"colour": losses.colour, "contrast": losses.contrast}
 ON_FEATURES = {"perceptual": losses.perceptual, "texture": losses.texture}
 
 
@@ -36,26 +36,35 @@ class Term(NamedTuple):
 
 class Objective:
     def __init__(
-        self, settings: Losses, networks: nn.ModuleDict, backbone: Backbone | None, batch: Batch
+        self,
+        settings: Losses,
+        networks: nn.ModuleDict,
+        backbone: Backbone | None,
+        batch: Batch,
+        team: Team = ALONE,
+        with_identity: Collection[Side] = (),
     ) -> None:
+        """On the sides `with_identity`, one pass draws `syn` and `idt`, and prepares the kernels once."""
         self.settings, self.networks, self.backbone, self.batch = settings, networks, backbone, batch
+        self.team, self._with_identity = team, with_identity
         self._views: dict[tuple[str, Side], View] = {}
 
     def view(self, kind: str, side: Side) -> View:
         """The picture that the paper calls, say, `syn_b`: kind "syn" on side "b"."""
         if (kind, side) not in self._views:
-            self._views[kind, side] = View(self._draw(kind, side), self._context(side), self.backbone)
+            together = kind in ("syn", "idt") and side in self._with_identity
+            drawn = self._draw_with_identity(side) if together else {kind: self._draw(kind, side)}
+            for name, image in drawn.items():
+                self._views[name, side] = View(image, self._context(side), self.backbone)
         return self._views[kind, side]
 
-    def draw_with_identity(self, side: Side) -> None:
-        """`syn` and `idt` in one pass, which prepares the kernels once. Not for batch norm."""
+    def _draw_with_identity(self, side: Side) -> dict[str, Tensor]:
         source, own = self.batch[OTHER[side]], self.batch[side]
         conditions = None if own.conditions is None else own.conditions.repeat(2, 1)
         drawn = self.networks[GENERATOR_OF[side]](
             torch.cat([source.image, own.image]), torch.cat([source.window, own.window]), conditions
         )
-        for kind, image in zip(("syn", "idt"), drawn.chunk(2), strict=True):
-            self._views[kind, side] = View(image, self._context(side), self.backbone)
+        return dict(zip(("syn", "idt"), drawn.chunk(2), strict=True))
 
     def _draw(self, kind: str, side: Side) -> Tensor:
         """CSGAN equations 1 to 4."""
@@ -87,8 +96,10 @@ class Objective:
         if name == "ssim":
             # Windows of sigma 1.5 at every second pixel still cover the picture evenly.
             return 1 - losses.ssim(syn.image, real.image, stride=2)
-        if name in ON_PIXELS:
-            return ON_PIXELS[name](syn.image, real.image)
+        if name == "colour":
+            return losses.colour(syn.image, real.image)
+        if name == "contrast":
+            return losses.contrast(syn.image, real.image, self.team.pooled)
         if name in ON_FEATURES:
             return ON_FEATURES[name](syn.features, real.features)
         return losses.adversarial(self.networks[f"d_{side}"](syn), True, self.settings.adversarial_kind)
@@ -116,3 +127,13 @@ def terms_for(
         # Nothing else would tie the output to the input.
         terms.append(Term("cycle", OTHER[side], weights["cycle"]))
     return tuple(terms)
+
+
+def independent_parts(terms: Sequence[Term]) -> list[list[Term]]:
+    """Terms by the `syn` that they start from. Taken in turn, only one part's activations are in memory."""
+    if any(term.name == "cyclic_synthesized" for term in terms):
+        return [list(terms)]
+    parts: dict[Side, list[Term]] = {}
+    for term in terms:
+        parts.setdefault(OTHER[term.side] if term.name == "cycle" else term.side, []).append(term)
+    return list(parts.values())

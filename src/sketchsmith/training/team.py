@@ -42,6 +42,12 @@ class Team:
             for tensor, part in zip(tensors, flat.split([one.numel() for one in tensors]), strict=True):
                 tensor.copy_(part.view(tensor.shape))
 
+    def pooled(self, own: Tensor) -> Tensor:
+        """The team's mean, with this process's gradient. Averaging the gradients then makes it exact."""
+        mean = own.detach().clone()
+        self.average([mean])
+        return own + (mean - own.detach())
+
     def whole_batch(self, share: Tensor) -> Tensor:
         if self.size == 1:
             return share

@@ -19,7 +19,7 @@ from sketchsmith.training.networks.backbone import Backbone
 from sketchsmith.training.networks.discriminators import PatchDiscriminator, View
 from sketchsmith.training.networks.generator import Generator
 from sketchsmith.training.networks.published import ResnetGenerator, UnetGenerator
-from sketchsmith.training.objective import Objective, Term, terms_for
+from sketchsmith.training.objective import Objective, Term, independent_parts, terms_for
 from sketchsmith.training.pool import Pool
 from sketchsmith.training.sides import GENERATOR_OF, OTHER, TARGET_OF, Batch
 from sketchsmith.training.team import ALONE, Team
@@ -149,33 +149,33 @@ class Trainer:
         return logged
 
     def _objective(self, terms: tuple[Term, ...], batch: Batch) -> Objective:
-        objective = Objective(self.recipe.losses, self.networks, self.backbone, batch)
-        for name, side, _ in terms:
-            if name == "identity" and self.recipe.networks.norm != "batch":
-                with self.autocast():
-                    objective.draw_with_identity(side)
-        return objective
+        # Batch norm would mix the two pictures' statistics.
+        separable = self.recipe.networks.norm != "batch"
+        with_identity = [side for name, side, _ in terms if name == "identity" and separable]
+        return Objective(self.recipe.losses, self.networks, self.backbone, batch, self.team, with_identity)
 
     def _update_generators(self, objective: Objective, terms: tuple[Term, ...]) -> Logged:
         self._let_discriminators_learn(False)
-        with self.autocast():
-            values = {f"{name}_{side}": objective.term(name, side) for name, side, _ in terms}
-        return self._descend("generators", values, [term.weight for term in terms])
+        values: Logged = {}
+        for part in independent_parts(terms):
+            with self.autocast():
+                found = {f"{name}_{side}": objective.term(name, side) for name, side, _ in part}
+            values |= _backward(found, [term.weight for term in part])
+        return self._descend("generators", values)
 
     def _update_discriminators(
         self, objective: Objective, sides: list[Side], pool_choices: dict[Side, Tensor]
     ) -> Logged:
         self._let_discriminators_learn(True)
-        values = {}
-        with self.autocast():
-            for side in sides:
+        values: Logged = {}
+        for side in sides:
+            with self.autocast():
                 fake = objective.view("syn", side).detached()
                 if self.pools:
                     fake = self._through_pool(fake, self.pools[side], pool_choices[side])
-                values[f"d_{side}"] = objective.discriminator_term(side, fake)
-        return self._descend(
-            "discriminators", values, [self.recipe.step.discriminator_loss_scale] * len(sides)
-        )
+                found = {f"d_{side}": objective.discriminator_term(side, fake)}
+            values |= _backward(found, [self.recipe.step.discriminator_loss_scale])
+        return self._descend("discriminators", values)
 
     def _let_discriminators_learn(self, learning: bool) -> None:
         for parameter in self._judging:
@@ -187,11 +187,10 @@ class Trainer:
         planes = everyone[self.team.share_of(len(fake.image))]
         return View(planes[:, :3], None if fake.context is None else planes[:, 3:], fake.backbone)
 
-    def _descend(self, group: str, values: dict[str, Tensor], weights: list[float]) -> Logged:
+    def _descend(self, group: str, values: Logged) -> Logged:
         if not values:
             return {}
-        torch.stack([w * value for w, value in zip(weights, values.values(), strict=True)]).sum().backward()
-        logged = torch.stack([value.detach() for value in values.values()])
+        logged = torch.stack(list(values.values()))
         members = self.optimizers[group]
         gradients = [one.grad for member in members for one in member.param_groups[0]["params"]]
         self.team.average([logged, *(gradient for gradient in gradients if gradient is not None)])
@@ -206,6 +205,11 @@ class Trainer:
             every = 1 if side == self.sides[0] else self.recipe.step.reverse_every
             average, newest = self._averaged[side]
             torch._foreach_lerp_(average, newest, optimizers.average_share(number // every + 1))  # type: ignore[arg-type]
+
+
+def _backward(values: dict[str, Tensor], weights: list[float]) -> Logged:
+    torch.stack([w * value for w, value in zip(weights, values.values(), strict=True)]).sum().backward()
+    return {name: value.detach() for name, value in values.items()}
 
 
 def _judged(terms: tuple[Term, ...]) -> list[Side]:

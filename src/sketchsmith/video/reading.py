@@ -37,7 +37,8 @@ def read_clip(source: Path) -> Iterator[Frame]:
         if not container.streams.video:
             raise SketchsmithError(f"{source} holds no video.")
         stream = container.streams.video[0]
-        if stream.width * stream.height > MAX_PIXELS:
+        width, height = stream.codec_context.width, stream.codec_context.height
+        if width * height > MAX_PIXELS:
             raise SketchsmithError(f"{source} is over the limit of {MAX_PIXELS:,} pixels a frame.")
         for frame in container.decode(stream):
             start = start if frame.pts is None else max(start, frame.pts * frame.time_base)
@@ -46,7 +47,7 @@ def read_clip(source: Path) -> Iterator[Frame]:
                 if frame.duration
                 else 1 / Fraction(stream.guessed_rate or 25)
             )
-            picture = frame.to_ndarray(width=stream.width, height=stream.height, format="rgb24")
+            picture = frame.to_ndarray(width=width, height=height, format="rgb24")
             # Phones store portrait clips on their side, with a note to turn them.
             yield Frame(np.ascontiguousarray(np.rot90(picture, round(frame.rotation / 90))), start, seconds)
             start += seconds if frame.pts is None else CLOCK  # Encoders need times that always rise.

@@ -21,7 +21,7 @@ def write_gif(output: Any, frames: Iterator[Frame], palette: Palette) -> None:
     stream = output.add_stream("gif", pix_fmt="pal8", time_base=Fraction(1, 100))
     for number, frame in enumerate(frames):
         if number == 0:
-            stream.height, stream.width = frame.picture.shape[:2]
+            stream.codec_context.height, stream.codec_context.width = frame.picture.shape[:2]
         indexed: Any = (np.asarray(palette.apply(frame.picture)), colours)
         _encode(output, stream, av.VideoFrame.from_ndarray(indexed, format="pal8"), frame)
     output.mux(stream.encode())
@@ -34,18 +34,15 @@ def write_video(output: Any, frames: Iterator[Frame], source: Path, codec: str) 
         stream = output.add_stream(
             codec, sound.frame_rate or 1 / first.seconds, {"crf": "18"}, time_base=CLOCK
         )
-        # The usual half-size colour needs even sides.
-        stream.width, stream.height, stream.pix_fmt = (
-            width,
-            height,
-            "yuv444p" if (width | height) % 2 else "yuv420p",
-        )
         context = stream.codec_context
+        context.width, context.height = width, height
+        # The usual half-size colour needs even sides.
+        context.pix_fmt = "yuv444p" if (width | height) % 2 else "yuv420p"
         context.colorspace = context.color_primaries = context.color_trc = 1  # BT.709.
         sound.add_streams(output)
         for frame in chain([first], frames):
             converted = av.VideoFrame.from_ndarray(frame.picture, format="rgb24").reformat(
-                format=stream.pix_fmt, dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+                format=context.pix_fmt, dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
             )
             _encode(output, stream, converted, frame)
             sound.copy_until(frame.start)
