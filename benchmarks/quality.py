@@ -51,7 +51,7 @@ def claim(data: Path, out: Path) -> str:
     settings = {"method": "csgan", "data": {"crop": 64, "large_crops": 0.05}}
     files = as_files(out, {name: settings | {"losses": losses} for name, losses in CLAIMS.items()})
     folders = [data / "cuhk" / f"train{side}" for side in "AB"]
-    return sketchsmith.compare(folders, out, methods=files, seeds="0,1,2", steps=600).as_table()
+    return sketchsmith.compare(folders, out, methods=files, seeds="0,1,2", steps=400).as_table()
 
 
 def partly_paired(_: Path, out: Path) -> str:
@@ -62,11 +62,11 @@ def partly_paired(_: Path, out: Path) -> str:
     pairs = write_atomically(data / "pairs.csv", "a_file,b_file\n" + "".join(named))
     ways = {"partly-paired": "auto", "pairs-alone": "paired", "unpaired-alone": "unpaired"}
     files = as_files(out, {name: {"data": {"pairing": pairing}} for name, pairing in ways.items()})
-    return sketchsmith.compare(data, out, methods=files, pairs=pairs, minutes=4).as_table()
+    return sketchsmith.compare(data, out, methods=files, pairs=pairs, minutes=2.5).as_table()
 
 
 def unpaired_facades(data: Path, out: Path) -> str:
-    options = {"direction": "BtoA", "pairing": "unpaired", "minutes": 10}
+    options = {"direction": "BtoA", "pairing": "unpaired", "minutes": 5}
     return sketchsmith.compare(data / "facades", out, methods="cyclegan", **options).as_table()
 
 

@@ -64,7 +64,7 @@ class Contest:
         results: dict[str, list[Result]] = {name: [] for name in self.entries}
         jobs = [(name, seed) for seed in seeds for name in self.entries]
         self.display.say(
-            f"{len(jobs)} runs of {self.recipe.budget.describe()} each, scored on {self.exam.description}."
+            f"Each run has {self.recipe.budget.describe()}, and is scored on {self.exam.description}."
         )
         for metric, reason in self._judge.missing.items():
             self.display.say(f"{metric.upper()} is missing. {reason}")

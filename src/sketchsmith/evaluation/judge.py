@@ -12,6 +12,7 @@ from sketchsmith.evaluation.pixels import PIXEL_METRICS
 from sketchsmith.evaluation.scores import Means
 from sketchsmith.files import PathLike
 from sketchsmith.images import Picture, read_image, resize
+from sketchsmith.memory import reusing_memory
 from sketchsmith.pairing import Half, take_half
 from sketchsmith.parallel import map_each
 
@@ -69,7 +70,8 @@ class Judge:
 
         means: Means = dict.fromkeys(self._metrics)
         if self.pair_metrics:
-            averages = np.mean(list(map_each(measure, items, "Scoring", self._quiet)), axis=0)
+            with reusing_memory():
+                averages = np.mean(list(map_each(measure, items, "Scoring", self._quiet)), axis=0)
             means.update(zip(self.pair_metrics, averages.tolist(), strict=True))
         if features is not None:
             from sketchsmith.evaluation.kid import kernel_distance

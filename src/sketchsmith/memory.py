@@ -5,12 +5,12 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_TRIM_THRESHOLD, _MMAP_MAX = -1, -4
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4
 
 
 @contextmanager
 def reusing_memory() -> Iterator[None]:
-    """glibc hands each large tensor back to the system, and zeroing it again takes longer than using it."""
+    """glibc hands each large array back to the system, and zeroing it again takes longer than using it."""
     if platform.libc_ver()[0] != "glibc":
         yield
         return
@@ -20,6 +20,8 @@ def reusing_memory() -> Iterator[None]:
     try:
         yield
     finally:
+        # glibc no longer adapts its thresholds, so they are left where adapting would end.
         library.mallopt(_TRIM_THRESHOLD, 2**26)
+        library.mallopt(_MMAP_THRESHOLD, 2**25)
         library.mallopt(_MMAP_MAX, 2**16)
         library.malloc_trim(0)
