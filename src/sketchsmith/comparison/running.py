@@ -63,9 +63,8 @@ class Contest:
         self._metrics = metrics
         results: dict[str, list[Result]] = {name: [] for name in self.entries}
         jobs = [(name, seed) for seed in seeds for name in self.entries]
-        self.display.say(
-            f"Each run has {self.recipe.budget.describe()}, and is scored on {self.exam.description}."
-        )
+        budget = self.recipe.budget.describe()
+        self.display.say(f"Each run has {budget}, and is scored on {self.exam.description}.")
         for metric, reason in self._judge.missing.items():
             self.display.say(f"{metric.upper()} is missing. {reason}")
         sources = self.training.set_aside(SET_ASIDE_EVERY)[0] if self.exam.set_aside else self.training
@@ -76,7 +75,7 @@ class Contest:
             self.display.say(f"Run {number} of {len(jobs)}: {name}, seed {seed}.")
             results[name].append(self._result(name, seed, device, compiled))
         caption = (
-            f"{self.recipe.direction} with the {self.recipe.preset} preset, {self.recipe.budget.describe()} "
+            f"{self.recipe.direction} with the {self.recipe.preset} preset, {budget} "
             f"for each run, scored on {self.exam.description}."
         )
         comparison = Comparison(self.out, caption, results, floor_scores, self._judge.missing)
