@@ -55,10 +55,10 @@ def claim(data: Path, out: Path) -> str:
 
 
 def partly_paired(_: Path, out: Path) -> str:
-    """Generated rings, of which a list names one in twenty as a pair."""
+    """Generated rings, of which a list names one in ten as a pair."""
     look = {"pixels": 256, "style": "flat", "metal": "silver", "light": 0}
-    data = rings.dataset(out.with_name("generated-rings"), 200, test_count=50, **look)
-    named = (f"{file.name},{file.name}\n" for file in list_images(data / "trainA")[::20])
+    data = rings.dataset(out.with_name("generated-rings"), 100, test_count=30, **look)
+    named = (f"{file.name},{file.name}\n" for file in list_images(data / "trainA")[::10])
     pairs = write_atomically(data / "pairs.csv", "a_file,b_file\n" + "".join(named))
     ways = {"partly-paired": "auto", "pairs-alone": "paired", "unpaired-alone": "unpaired"}
     files = as_files(out, {name: {"data": {"pairing": pairing}} for name, pairing in ways.items()})
