@@ -31,7 +31,7 @@ def encode_image(samples: Samples, suffix: str = ".png") -> bytes:
         # One fixed filter and run lengths take a third of Pillow's time, for a file of the same size.
         options = {"filter": imagecodecs.PNG.FILTER.PAETH, "strategy": imagecodecs.PNG.STRATEGY.RLE}
         return bytes(imagecodecs.png_encode(samples, level=1, **options))
-    if samples.dtype == np.uint16 and samples.shape[2] == 3:  # Pillow has no 16-bit colour.
+    if samples.dtype == np.uint16 and samples.shape[-1] == 3:  # Pillow has no 16-bit colour.
         return bytes(imagecodecs.tiff_encode(samples))
     buffer = io.BytesIO()
     try:
