@@ -26,13 +26,13 @@ def encode_image(samples: Samples, suffix: str = ".png") -> bytes:
     if samples.dtype == np.uint16 and kind not in ("PNG", "TIFF"):
         samples = as_picture(samples)
     # The codecs want standard strides even on an axis of length 1, which `ascontiguousarray` leaves alone.
-    samples = samples.ravel().reshape(samples.shape)
+    packed = samples.ravel().reshape(samples.shape)
     if kind == "PNG":
         # One fixed filter and run lengths take a third of Pillow's time, for a file of the same size.
         options = {"filter": imagecodecs.PNG.FILTER.PAETH, "strategy": imagecodecs.PNG.STRATEGY.RLE}
-        return bytes(imagecodecs.png_encode(samples, level=1, **options))
-    if samples.dtype == np.uint16 and samples.shape[-1] == 3:  # Pillow has no 16-bit colour.
-        return bytes(imagecodecs.tiff_encode(samples))
+        return bytes(imagecodecs.png_encode(packed, level=1, **options))
+    if samples.dtype == np.uint16 and samples.shape[2] == 3:  # Pillow has no 16-bit colour.
+        return bytes(imagecodecs.tiff_encode(packed))
     buffer = io.BytesIO()
     try:
         to_pillow(samples).save(buffer, kind, **_SAVE_OPTIONS.get(kind, {}))
