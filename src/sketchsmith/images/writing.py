@@ -25,20 +25,23 @@ def encode_image(samples: Samples, suffix: str = ".png") -> bytes:
     samples = np.atleast_3d(samples)
     if samples.dtype == np.uint16 and kind not in ("PNG", "TIFF"):
         samples = as_picture(samples)
-    # The codecs want standard strides even on an axis of length 1, which `ascontiguousarray` leaves alone.
-    packed = samples.ravel().reshape(samples.shape)
     if kind == "PNG":
         # One fixed filter and run lengths take a third of Pillow's time, for a file of the same size.
         options = {"filter": imagecodecs.PNG.FILTER.PAETH, "strategy": imagecodecs.PNG.STRATEGY.RLE}
-        return bytes(imagecodecs.png_encode(packed, level=1, **options))
+        return bytes(imagecodecs.png_encode(_packed(samples), level=1, **options))
     if samples.dtype == np.uint16 and samples.shape[2] == 3:  # Pillow has no 16-bit colour.
-        return bytes(imagecodecs.tiff_encode(packed))
+        return bytes(imagecodecs.tiff_encode(_packed(samples)))
     buffer = io.BytesIO()
     try:
         to_pillow(samples).save(buffer, kind, **_SAVE_OPTIONS.get(kind, {}))
     except (OSError, ValueError) as error:
         raise SketchsmithError(f"Cannot write this picture as {kind}: {error}. Use PNG.") from error
     return buffer.getvalue()
+
+
+def _packed(samples: Samples) -> Samples:
+    """The codecs want standard strides even on an axis of length 1, where `ascontiguousarray` keeps any."""
+    return samples.ravel().reshape(samples.shape)
 
 
 def write_image(path: PathLike, samples: Samples) -> Path:
