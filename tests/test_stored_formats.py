@@ -7,7 +7,10 @@ import numpy as np
 from safetensors.torch import load_file
 
 import sketchsmith
+from sketchsmith import recipes
 from sketchsmith.images import read_image
+from sketchsmith.training.checkpoint import read_record
+from sketchsmith.validation import read_toml
 
 STORED = Path(__file__).parent / "fixtures" / "run-v1"
 
@@ -24,6 +27,14 @@ def test_a_version_1_checkpoint_resumes_from_its_weights(tmp_path):
     assert run.steps == 301
     assert np.abs(output.astype(int) - read_image(STORED / "expected.png")).mean() < 1
     assert load_file(folder / "checkpoint.safetensors")["optimizers.generators.1.0.step"] == 301
+
+
+def test_the_changelogs_step_repeats_an_earlier_runs_recipe():
+    added = {"losses": {"texture": 0, "contrast": 0}, "data": {"warp": 0}}
+    settings = recipes.merge(read_toml(STORED / "run" / "settings.toml"), added)
+    assert (
+        recipes.resolve(settings, work=100) == read_record(STORED / "run" / "checkpoint.safetensors").recipe
+    )
 
 
 def test_a_version_1_model_can_be_fine_tuned(tmp_path, no_export):
