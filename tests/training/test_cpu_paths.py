@@ -19,10 +19,10 @@ def winograd_everywhere(monkeypatch):
     torch.manual_seed(0)
 
 
-def errors(plain, image):
+def errors(plain, image, accelerate=layers.accelerate_every_layer):
     """Relative, of the output, of the input's gradient, and of all the weights' gradients."""
     fast = copy.deepcopy(plain).to(memory_format=torch.channels_last)
-    layers.accelerate(fast)
+    accelerate(fast)
     assert fast.state_dict().keys() == plain.state_dict().keys()
     results = []
     for network, layout in ((plain, torch.contiguous_format), (fast, torch.channels_last)):
@@ -66,6 +66,17 @@ def test_the_transforms_give_the_direct_sum(taps):
 def test_each_layer_matches_in_float32_at_any_size(build, shape):
     count, height, width = shape
     assert max(errors(build(), torch.randn(count, 64, height, width))) < 1e-4
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_the_small_networks_layers_match_whether_or_not_they_learn(frozen, monkeypatch):
+    given, convolve = [], layers.winograd.convolve
+    monkeypatch.setattr(layers.winograd, "convolve", lambda *call: given.append(call) or convolve(*call))
+    network = nn.Sequential(
+        nn.Conv2d(3, 64, 3, 2, 1), nn.Conv2d(64, 64, 3, padding=1).requires_grad_(not frozen)
+    )
+    assert max(errors(network, torch.randn(4, 3, 18, 22), layers.accelerate)) < 1e-4
+    assert len(given) == 1
 
 
 def test_the_norm_keeps_its_digits_on_a_nearly_blank_page():

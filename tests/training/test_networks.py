@@ -94,3 +94,15 @@ def test_orthogonalising_evens_out_singular_values():
     matrices = torch.randn(2, 16, 64) * torch.logspace(0, -1.5, 16)[:, None]
     values = torch.linalg.svdvals(orthogonalise(matrices))
     assert values.min() > 0.6 and values.max() < 1.25
+
+
+@pytest.mark.parametrize("shape", [(192, 1728), (64, 16)])
+@pytest.mark.parametrize("rank", [0, 1, 8, 300])
+def test_orthogonalising_matches_the_plain_iteration_at_any_rank(shape, rank):
+    torch.manual_seed(0)
+    matrix = torch.randn(shape[0], rank) * torch.logspace(0, -4, rank) @ torch.randn(rank, shape[1]) * 1e-4
+    plain = matrix.double() / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = plain @ plain.T
+        plain = 3.4445 * plain + (2.0315 * gram @ gram - 4.775 * gram) @ plain
+    assert (orthogonalise(matrix[None])[0] - plain).norm() <= 0.01 * plain.norm()

@@ -68,7 +68,8 @@ def test_two_processes_match_one_on_the_doubled_batch(together, pairs, tmp_path,
     alone, shared = (
         checkpoint.read_record(out / "checkpoint.safetensors") for out in (tmp_path, together[0] / name)
     )
-    assert shared.history[-1].losses == pytest.approx(alone.history[-1].losses, rel=1e-3)
+    # The SSIM term is a small difference from 1, so its rounding is not relative to its size.
+    assert shared.history[-1].losses == pytest.approx(alone.history[-1].losses, rel=1e-3, abs=1e-5)
 
 
 def test_a_budget_in_minutes_ends_both_processes_at_one_step(together):

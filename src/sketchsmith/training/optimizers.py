@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
+from sketchsmith.products import fastest_library
 from sketchsmith.recipes.schema import Optimizer
 
 
@@ -37,9 +38,7 @@ def average_share(updates: int) -> float:
     return 1 - (1 - 1 / updates) ** 18
 
 
-def for_generators(
-    settings: Optimizer, parameters: Iterable[nn.Parameter], dtype: torch.dtype
-) -> list[torch.optim.Optimizer]:
+def for_generators(settings: Optimizer, parameters: Iterable[nn.Parameter]) -> list[torch.optim.Optimizer]:
     if settings.kind != "muon":
         return [_elementwise(settings, parameters, settings.learning_rate, settings.betas)]
     kernels: list[nn.Parameter] = []
@@ -47,7 +46,7 @@ def for_generators(
     for parameter in parameters:
         (kernels if parameter.ndim == 4 and min(parameter.shape[:2]) > 3 else others).append(parameter)
     return [
-        Muon(kernels, settings.learning_rate, settings.betas[0], settings.weight_decay, dtype),
+        Muon(kernels, settings.learning_rate, settings.betas[0], settings.weight_decay),
         _elementwise(settings, others, settings.learning_rate, settings.betas),
     ]
 
@@ -75,15 +74,10 @@ class Muon(torch.optim.Optimizer):
     """
 
     def __init__(
-        self,
-        kernels: Iterable[nn.Parameter],
-        rate: float,
-        momentum: float,
-        weight_decay: float,
-        dtype: torch.dtype,
+        self, kernels: Iterable[nn.Parameter], rate: float, momentum: float, weight_decay: float
     ) -> None:
         super().__init__([{"params": list(kernels)}], {"lr": rate})
-        self._momentum, self._weight_decay, self._dtype = momentum, weight_decay, dtype
+        self._momentum, self._weight_decay = momentum, weight_decay
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -96,7 +90,7 @@ class Muon(torch.optim.Optimizer):
                 update = gradient.lerp_(state["velocity"].lerp_(gradient, 1 - self._momentum), self._momentum)
                 by_shape[kernel.shape].append((kernel, update.permute(0, 2, 3, 1).flatten(1)))
         for (outputs, inputs, height, width), members in by_shape.items():
-            updates = orthogonalise(torch.stack([update for _, update in members]).to(self._dtype))
+            updates = orthogonalise(torch.stack([update for _, update in members]))
             # Scaled to the size of a typical Adam update, so that one learning rate serves both.
             updates *= group["lr"] * (0.2 * max(updates.shape[1:]) ** 0.5)
             for (kernel, _), update in zip(members, updates, strict=True):
@@ -104,11 +98,24 @@ class Muon(torch.optim.Optimizer):
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:
-    """Push each matrix's singular values towards 1, by a quintic Newton-Schulz iteration."""
-    matrices = matrices / (torch.linalg.matrix_norm(matrices, keepdim=True) + 1e-12)
-    for _ in range(5):
+    """Push each matrix's singular values towards 1, by a quintic Newton-Schulz iteration.
+
+    Every round multiplies the rows by a polynomial in their Gram matrix. A kernel's rows are nine times as
+    long as they are many, so the rounds are run on that small matrix alone. That needs float32.
+    """
+    with fastest_library():
         gram = matrices @ matrices.mT
-        matrices = torch.baddbmm(
-            matrices, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrices, beta=3.4445
-        )
-    return matrices
+        squared_norms = gram.diagonal(dim1=1, dim2=2).sum(1)[:, None, None] + 1e-24
+        gram /= squared_norms
+        product = factor = _polynomial(gram)
+        for _ in range(4):
+            gram = factor @ gram @ factor
+            factor = _polynomial(gram)
+            product = factor @ product
+        return (product * squared_norms.rsqrt()) @ matrices
+
+
+def _polynomial(gram: Tensor) -> Tensor:
+    result = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+    result.diagonal(dim1=1, dim2=2).add_(3.4445)
+    return result

@@ -44,6 +44,8 @@ class Team:
 
     def pooled(self, own: Tensor) -> Tensor:
         """The team's mean, with this process's gradient. Averaging the gradients then makes it exact."""
+        if self.size == 1:
+            return own
         mean = own.detach().clone()
         self.average([mean])
         return own + (mean - own.detach())

@@ -16,9 +16,8 @@ from sketchsmith.training.graphs import Replayer
 from sketchsmith.training.hardware import send, working_dtype
 from sketchsmith.training.networks import build_discriminator, build_generator
 from sketchsmith.training.networks.backbone import Backbone
-from sketchsmith.training.networks.discriminators import PatchDiscriminator, View
+from sketchsmith.training.networks.discriminators import View
 from sketchsmith.training.networks.generator import Generator
-from sketchsmith.training.networks.published import ResnetGenerator, UnetGenerator
 from sketchsmith.training.objective import Objective, Term, independent_parts, terms_for
 from sketchsmith.training.pool import Pool
 from sketchsmith.training.sides import GENERATOR_OF, OTHER, TARGET_OF, Batch
@@ -83,16 +82,15 @@ class Trainer:
             for side, average in self.averages.items()
         }
         self.optimizers = {
-            "generators": optimizers.for_generators(recipe.optimizer, drawing, self.dtype),
+            "generators": optimizers.for_generators(recipe.optimizer, drawing),
             "discriminators": optimizers.for_discriminators(recipe.optimizer, self._judging),
         }
         self._update: Callable[[tuple[Term, ...], _Inputs], Logged] = self._update_eagerly
         if compiled:
             self._compile()
         elif device.type == "cpu" and self.dtype == torch.float32:
-            for network in self.networks.values():
-                if isinstance(network, ResnetGenerator | UnetGenerator | PatchDiscriminator):
-                    accelerate(network)
+            for network in filter(None, [*self.networks.values(), self.backbone]):
+                accelerate(network)
 
     def _compile(self) -> None:
         for network in filter(None, [*self.networks.values(), self.backbone]):

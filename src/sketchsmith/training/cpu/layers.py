@@ -12,6 +12,8 @@ from torch.nn import functional
 
 from sketchsmith.training.cpu import strided, winograd
 from sketchsmith.training.cpu.normalising import Normalise
+from sketchsmith.training.networks.discriminators import PatchDiscriminator
+from sketchsmith.training.networks.published import ResnetGenerator, UnetGenerator
 
 # Below these, Winograd's transforms cost more than they save on any processor.
 _FEWEST_CHANNELS = 64
@@ -22,6 +24,16 @@ Convolution = nn.Conv2d | nn.ConvTranspose2d
 
 def accelerate(network: nn.Module) -> None:
     """Change how `network` trains, but not what it computes. Export a copy that was made before."""
+    if isinstance(network, ResnetGenerator | UnetGenerator | PatchDiscriminator):
+        accelerate_every_layer(network)
+        return
+    # oneDNN already does well on the small networks' other layers.
+    for layer in network.modules():
+        if isinstance(layer, nn.Conv2d) and _suits_winograd(layer):
+            layer.forward = partial(_winograd_in_steps, layer)  # type: ignore[method-assign]
+
+
+def accelerate_every_layer(network: nn.Module) -> None:
     layers = list(network.modules())
     for layer, following in pairwise([*layers, None]):
         if isinstance(layer, nn.InstanceNorm2d | nn.BatchNorm2d):
@@ -39,8 +51,12 @@ def _way_to_run(layer: Convolution) -> Callable[[Any, Tensor], Tensor]:
         return _halve
     if layer.out_channels <= 3:
         return _row_by_row
-    suits = layer.kernel_size[0] in (3, 4) and layer.in_channels >= _FEWEST_CHANNELS
-    return _winograd if suits and winograd_wins() else _direct
+    return _winograd if _suits_winograd(layer) else _direct
+
+
+def _suits_winograd(layer: nn.Conv2d) -> bool:
+    shaped = layer.stride == (1, 1) and layer.kernel_size[0] in (3, 4)
+    return shaped and layer.in_channels >= _FEWEST_CHANNELS and winograd_wins()
 
 
 @cache
@@ -83,9 +99,16 @@ def _direct(layer: nn.Conv2d, features: Tensor) -> Tensor:
 
 
 def _winograd(layer: nn.Conv2d, features: Tensor) -> Tensor:
-    if features.shape[2] * features.shape[3] < _FEWEST_PIXELS:
+    if features[:, 0].numel() < _FEWEST_PIXELS:
         return _direct(layer, features)
     return winograd.convolve(features, layer.weight, int(layer.padding[0]), layer.padding_mode == "reflect")
+
+
+def _winograd_in_steps(layer: nn.Conv2d, features: Tensor) -> Tensor:
+    """Scoring takes pictures of any size, and planning for each would cost more than it saves."""
+    if not torch.is_grad_enabled() or features[:, 0].numel() < _FEWEST_PIXELS:
+        return nn.Conv2d.forward(layer, features)
+    return _convolution(layer, _winograd, True, features)
 
 
 def _row_by_row(layer: nn.Conv2d, features: Tensor) -> Tensor:

@@ -70,7 +70,7 @@ class _Plan(NamedTuple):
     shape: tuple[int, int, int]
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=32)
 def _plan(shape: torch.Size, kernels: torch.Size, padding: int, reflect: bool, dtype: torch.dtype) -> _Plan:
     count, taps = shape[0], kernels[-1]
     down, across = (_axis(side, taps, padding, "reflect" if reflect else "constant") for side in shape[2:])
