@@ -62,11 +62,11 @@ def partly_paired(_: Path, out: Path) -> str:
     pairs = write_atomically(data / "pairs.csv", "a_file,b_file\n" + "".join(named))
     ways = {"partly-paired": "auto", "pairs-alone": "paired", "unpaired-alone": "unpaired"}
     files = as_files(out, {name: {"data": {"pairing": pairing}} for name, pairing in ways.items()})
-    return sketchsmith.compare(data, out, methods=files, pairs=pairs, minutes=2.5).as_table()
+    return sketchsmith.compare(data, out, methods=files, pairs=pairs, minutes=6).as_table()
 
 
 def unpaired_facades(data: Path, out: Path) -> str:
-    options = {"direction": "BtoA", "pairing": "unpaired", "minutes": 5}
+    options = {"direction": "BtoA", "pairing": "unpaired", "minutes": 17}
     return sketchsmith.compare(data / "facades", out, methods="cyclegan", **options).as_table()
 
 
