@@ -11,10 +11,10 @@ setup: .venv/installed
 	touch $@
 
 demo: setup
-	$(BIN)/python -m sketchsmith.demo $(OPTIONS)
+	$(BIN)/python -m sketchsmith.cli.demo $(OPTIONS)
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .
@@ -26,9 +26,9 @@ check-install: setup
 	$(BIN)/python .ci/check_install.py
 
 bench: setup
-	$(BIN)/python benchmarks/bench.py
+	$(BIN)/python -m benchmarks.bench
 
-RING_MODEL := src/sketchsmith/rings/model
+RING_MODEL := src/sketchsmith/rings/rendering/model
 RING_WORK := runs/ring-model
 
 ring-model: setup

@@ -1,6 +1,6 @@
 """Our speed against plain eager float32 PyTorch, as ratios from one run. Use an idle machine.
 
-python benchmarks/bench.py [training] [fast-step] [translating] [streaming]
+python -m benchmarks.bench [training] [fast-step] [translating] [streaming]
 """
 
 import contextlib
@@ -13,26 +13,33 @@ from unittest import mock
 import cyclopts
 import numpy as np
 import torch
-from samples import ring_pairs
-from steps import in_a_new_process, median_seconds, peak_megabytes, product_rate, step_cost
 from torch.profiler import profile
 
 import sketchsmith
-from sketchsmith import canvas, recipes
+from benchmarks.samples import ring_pairs
+from benchmarks.training.steps import (
+    in_a_new_process,
+    median_seconds,
+    peak_megabytes,
+    product_rate,
+    step_cost,
+)
+from sketchsmith import recipes
+from sketchsmith.convert.onnx_export import describe_model, export
 from sketchsmith.data.layout import find_layout
 from sketchsmith.images import Picture, read_image, resize
-from sketchsmith.parallel import core_count
+from sketchsmith.inference import canvas
+from sketchsmith.inference.session import Session
+from sketchsmith.networks import build_generator
+from sketchsmith.networks.generator import Generator
 from sketchsmith.recipes.schema import Recipe
-from sketchsmith.runtime import Session
-from sketchsmith.training import running
-from sketchsmith.training.data.dataset import load_dataset
-from sketchsmith.training.data.sampler import Sampler
-from sketchsmith.training.export import describe_model, export
+from sketchsmith.training import runner
 from sketchsmith.training.hardware import worth_in_cores
-from sketchsmith.training.networks import build_generator
-from sketchsmith.training.networks.generator import Generator
-from sketchsmith.training.planning import plan
+from sketchsmith.training.loader.dataset import load_dataset
+from sketchsmith.training.loader.sampler import Sampler
+from sketchsmith.training.plan import plan
 from sketchsmith.training.trainer import Trainer
+from sketchsmith.utils.parallel import core_count
 
 CPU = torch.device("cpu")
 
@@ -68,14 +75,14 @@ def timing(owner: type, name: str, clock: Callable[[], float] = time.perf_counte
 
 def fast_step(scratch: Path) -> None:
     """Where the loop's time goes, scoring apart, with the networks that the default budget gets here."""
-    data, loop = ring_pairs(scratch / "few", 10), running.Loop
+    data, loop = ring_pairs(scratch / "few", 10), runner.Loop
     with (
         timing(loop, "run") as whole,
         timing(loop, "_score") as scoring,
         timing(loop, "save") as saving,
         timing(Sampler, "batch") as cutting,
         timing(Trainer, "step") as stepping,
-        mock.patch.object(running, "_publish", side_effect=lambda finished, _: finished),
+        mock.patch.object(runner, "_publish", side_effect=lambda finished, _: finished),
     ):
         settings = default_recipe("fast").model_dump(exclude_none=True)
         finished = sketchsmith.train(
@@ -83,7 +90,7 @@ def fast_step(scratch: Path) -> None:
         )
     total = sum(whole) - sum(scoring) - saving[-1]
     batches = [finished.sampler.batch(number) for number in range(16)]
-    with running.prepared(CPU), profile() as events:
+    with runner.prepared(CPU), profile() as events:
         for number, batch in enumerate(batches):
             finished.trainer.step(batch, number, 0.5)
     # The profiler slows the gaps between operators, so this share is an upper bound.
@@ -115,8 +122,8 @@ def draw_timed(model: Path | None, picture: Picture, repeats: int) -> tuple[floa
     def draw() -> Picture:
         if model:
             return runner(picture, native=True)
-        planes = torch.from_numpy(canvas.to_planes(picture[None])).contiguous()
-        return canvas.to_pictures(runner(planes).numpy())[0]
+        planes = torch.from_numpy(canvas.to_nchw(picture[None])).contiguous()
+        return canvas.from_nchw(runner(planes).numpy())[0]
 
     drawn = draw()
     return median_seconds(draw, CPU, 1, repeats), drawn
@@ -150,9 +157,9 @@ def translating(scratch: Path) -> None:
 def stream(data: Path, pairs: int) -> tuple[float, float, float]:
     """Seconds to the first batch, and the peak memory then and after `pairs` pairs, with no network."""
     started = time.perf_counter()
-    recipe, survey, _ = plan(find_layout(data), {"data": {"batch_size": 8, "large_crops": 0}}, "Settings")
-    survey.fingerprint()
-    sampler = Sampler(load_dataset(survey, recipe, CPU, print, quiet=True), recipe, 16, CPU)
+    recipe, scan, _ = plan(find_layout(data), {"data": {"batch_size": 8, "large_crops": 0}}, "Settings")
+    scan.fingerprint()
+    sampler = Sampler(load_dataset(scan, recipe, CPU, print, quiet=True), recipe, 16, CPU)
     sampler.batch(0)
     seconds, at_first = time.perf_counter() - started, peak_megabytes(CPU)
     for number in range(pairs // 8):

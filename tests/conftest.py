@@ -7,6 +7,8 @@ import toy
 import sketchsmith
 from sketchsmith.cli import main
 
+pytest_plugins = ["ring_fixtures", "web_fixtures"]
+
 # No test downloads anything. Those that need published weights use a cached copy, or skip.
 os.environ["HF_HUB_OFFLINE"] = "1"
 
@@ -39,7 +41,7 @@ def run(pairs, tmp_path_factory):
 @pytest.fixture
 def no_export(monkeypatch):
     """Exporting takes seconds, and has tests of its own."""
-    monkeypatch.setattr("sketchsmith.training.running.export", lambda *arguments: None)
+    monkeypatch.setattr("sketchsmith.training.runner.export", lambda *arguments: None)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 import toy
-from test_video import write_clip
+from video.test_video import write_clip
 
 from sketchsmith import recipes, rings
 from sketchsmith.cli import app
@@ -58,10 +58,10 @@ def in_miniature(monkeypatch, run):
     monkeypatch.setattr(recipes, "resolve", shrunk)
     monkeypatch.setattr(rings, "dataset", lambda out, _, **given: dataset(out, 2, **given | {"pixels": 32}))
     monkeypatch.setattr(
-        "sketchsmith.training.running.export",
+        "sketchsmith.training.runner.export",
         lambda _, info, __, path: shutil.copy(run.models[info.direction], path),
     )
-    monkeypatch.setattr("sketchsmith.weights.try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr("sketchsmith.networks.pretrained.try_to_load_from_cache", lambda *_: None)
     monkeypatch.setattr(torch.hub, "load_state_dict_from_url", offline)
     monkeypatch.setattr("uvicorn.Server.run", lambda *_, **__: None)
 

@@ -7,15 +7,15 @@ import pillow_heif
 import pytest
 import torch
 from PIL import Image
-from studio.serving import client_of
+from server.serving import client_of
 
 import sketchsmith
 from sketchsmith import rings
 from sketchsmith.data.layout import find_layout
 from sketchsmith.images import encode_image, read_image, write_image
-from sketchsmith.studio.model_app import model_app
-from sketchsmith.training.data.dataset import load_dataset
-from sketchsmith.training.planning import plan
+from sketchsmith.server.model_app import model_app
+from sketchsmith.training.loader.dataset import load_dataset
+from sketchsmith.training.plan import plan
 
 CLEAN = rings.sketch(rings.Ring.random(3), "depth", pixels=128)[16:112]
 GREY = Image.fromarray(CLEAN[..., 0])
@@ -63,9 +63,9 @@ def form(request, tmp_path):
 def test_train(form, tmp_path):
     write_image(tmp_path / "trainB" / f"{form.stem}.png", CLEAN)
     made = plan(find_layout(tmp_path), {}, "Settings")
-    data = load_dataset(made.survey, made.recipe, torch.device("cpu"), pytest.fail, quiet=True)
+    data = load_dataset(made.scan, made.recipe, torch.device("cpu"), pytest.fail, quiet=True)
     pictures = data.store.get(data.training["a"][0]).pictures
-    assert made.survey.paired and alike(pictures["a"].numpy(), pictures["b"].numpy())
+    assert made.scan.paired and alike(pictures["a"].numpy(), pictures["b"].numpy())
 
 
 def test_translate_and_the_http_api(form, run, tmp_path):

@@ -9,8 +9,8 @@ from safetensors.torch import load_file
 import sketchsmith
 from sketchsmith import recipes
 from sketchsmith.images import read_image
-from sketchsmith.training.checkpoint import read_record
-from sketchsmith.validation import read_toml
+from sketchsmith.training.run.checkpoint import read_state
+from sketchsmith.utils.validation import read_toml
 
 STORED = Path(__file__).parent / "fixtures" / "run-v1"
 
@@ -32,9 +32,7 @@ def test_a_version_1_checkpoint_resumes_from_its_weights(tmp_path):
 def test_the_changelogs_step_repeats_an_earlier_runs_recipe():
     added = {"losses": {"texture": 0, "contrast": 0}, "data": {"warp": 0}}
     settings = recipes.merge(read_toml(STORED / "run" / "settings.toml"), added)
-    assert (
-        recipes.resolve(settings, work=100) == read_record(STORED / "run" / "checkpoint.safetensors").recipe
-    )
+    assert recipes.resolve(settings, work=100) == read_state(STORED / "run" / "checkpoint.safetensors").recipe
 
 
 def test_a_version_1_model_can_be_fine_tuned(tmp_path, no_export):

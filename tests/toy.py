@@ -84,9 +84,10 @@ def write_backbone(path):
 
 def train_saving_every_step(data, out, steps, saving):
     """For a process that will be killed. It sets `saving` as its third save begins."""
-    from sketchsmith.training import checkpoint, loop, running
+    from sketchsmith.training import loop, runner
+    from sketchsmith.training.run import checkpoint
 
-    running.export = lambda *_: None
+    runner.export = lambda *_: None
     if saving is not None:
         loop.SAVE_EVERY_SECONDS, loop._SAVING_SHARE = 0, 1e9
         saves = itertools.count()

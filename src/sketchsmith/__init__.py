@@ -11,12 +11,14 @@ from sketchsmith.errors import SketchsmithError
 if TYPE_CHECKING:
     from sketchsmith.comparison import compare
     from sketchsmith.comparison.reproduction import reproduce
+    from sketchsmith.convert import import_model
     from sketchsmith.data import check_data
     from sketchsmith.evaluation import evaluate
-    from sketchsmith.studio import serve, serve_studio
-    from sketchsmith.training import import_model, train
-    from sketchsmith.translation import translate
-    from sketchsmith.translator import load
+    from sketchsmith.inference.folders import translate
+    from sketchsmith.inference.translator import load
+    from sketchsmith.server import serve
+    from sketchsmith.studio import serve_studio
+    from sketchsmith.training import train
 
 __all__ = [
     "SketchsmithError",
@@ -36,13 +38,13 @@ _HOMES = {
     "check_data": "data",
     "compare": "comparison",
     "evaluate": "evaluation",
-    "import_model": "training",
-    "load": "translator",
+    "import_model": "convert",
+    "load": "inference.translator",
     "reproduce": "comparison.reproduction",
-    "serve": "studio",
+    "serve": "server",
     "serve_studio": "studio",
     "train": "training",
-    "translate": "translation",
+    "translate": "inference.folders",
 }
 
 

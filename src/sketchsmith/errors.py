@@ -1,5 +1,6 @@
 """The error that users see: a plain message that names the cause, with no traceback."""
 
+from collections.abc import Iterable
 from importlib.util import find_spec
 
 _EXTRA_MODULES = {
@@ -23,3 +24,9 @@ def require_extra(extra: str, purpose: str) -> None:
         raise SketchsmithError(
             f"{purpose} needs the '{extra}' extra. In the sketchsmith folder, run: pip install \".[{extra}]\""
         )
+
+
+def name_some(things: Iterable[object], most: int = 5) -> str:
+    names = [str(thing) for thing in things]
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -88,7 +88,7 @@ def test_a_metric_without_weights_is_missing_and_the_others_print(command, noisy
 
     monkeypatch.delenv(ALEXNET_VARIABLE, raising=False)
     monkeypatch.setattr(torch.hub, "load_state_dict_from_url", offline)
-    monkeypatch.setattr("sketchsmith.weights.try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr("sketchsmith.networks.pretrained.try_to_load_from_cache", lambda *_: None)
     status, out, err = command("evaluate", *noisy[:2], "--json")
     scores = json.loads(out)
     assert (status, scores["lpips"], scores["kid"], scores["pairs"]) == (0, None, None, 3)

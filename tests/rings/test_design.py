@@ -7,7 +7,7 @@ from scipy.interpolate import BSpline
 
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.rings import Ring, check, solid
-from sketchsmith.rings.curves import Band
+from sketchsmith.rings.geometry.curves import Band
 
 STORED = Path(__file__).parents[1] / "fixtures" / "ring-v1.json"
 

@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from sketchsmith import rings
 from sketchsmith.images import read_image
-from sketchsmith.rings.drawings import frame_drawing
+from sketchsmith.rings.rendering.drawings import frame_drawing
 
 
 def drawn_loop(paper, colour, width, size=(900, 600), mode="RGB"):

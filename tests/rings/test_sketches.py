@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from sketchsmith import rings
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.rings import View
-from sketchsmith.rings.camera import Camera
+from sketchsmith.rings.rendering.camera import Camera
 
 WAVE = 0.5 + 0.5 * np.sin(np.arange(8) * np.pi / 4)
 

@@ -7,8 +7,9 @@ from scipy import ndimage
 from sketchsmith import rings
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import list_images, read_image
-from sketchsmith.rings import View, lighting
+from sketchsmith.rings import View
 from sketchsmith.rings.datasets import shots
+from sketchsmith.rings.rendering import lighting
 
 pytest.importorskip("mitsuba")
 

@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 from playwright.sync_api import expect
-from studio.serving import PATIENCE
+from server.serving import PATIENCE
 
 from sketchsmith.images import encode_image, read_image
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import httpx
 import psutil
 import pytest
-from studio.serving import PATIENCE
+from server.serving import PATIENCE
 
 from sketchsmith.rings import Ring
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 import trimesh
 from playwright.sync_api import expect
+from server.serving import MARKUP
 from studio import pages
 from studio.pages import button, download, expect_picture, wait_until
-from studio.serving import MARKUP
 
 from sketchsmith import rings
 from sketchsmith.images import read_image

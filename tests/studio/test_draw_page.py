@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from server.serving import MARKUP
 from studio import pages
 from studio.pages import button, download, expect_picture, picture, wait_until
-from studio.serving import MARKUP
 
 import sketchsmith
 from sketchsmith import rings

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from studio.serving import MARKUP, PATIENCE, client_of, reason
+from server.serving import MARKUP, PATIENCE, client_of, reason
 
 from sketchsmith import rings
 from sketchsmith.images import encode_image, read_image
@@ -84,7 +84,7 @@ def test_a_link_gives_the_same_solid_in_a_shop_that_lacks_its_metal(studio):
 
 
 def test_a_stored_link_still_opens(studio):
-    share = (Path(__file__).parent / "share-v1.txt").read_text().strip()
+    share = (FIXTURES / "share-v1.txt").read_text().strip()
     opened = studio.get("api/ring/shared", params={"share": share})
     assert design_in(opened) == Ring.load(FIXTURES / "ring-v1.json")
 

@@ -5,14 +5,14 @@ from safetensors.torch import load_file
 
 import sketchsmith
 from sketchsmith import recipes
-from sketchsmith.training import checkpoint
 from sketchsmith.training.loop import Loop
+from sketchsmith.training.run import checkpoint
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
 def losses_of(out):
-    return checkpoint.read_record(out / "checkpoint.safetensors").history[-1].losses
+    return checkpoint.read_state(out / "checkpoint.safetensors").history[-1].losses
 
 
 @pytest.mark.parametrize("preset", recipes.PRESETS)

@@ -8,10 +8,10 @@ import toy
 from sketchsmith.data.layout import find_layout
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import resize, write_image
-from sketchsmith.training.data import dataset, store
-from sketchsmith.training.data.dataset import load_dataset
-from sketchsmith.training.data.sampler import Sampler
-from sketchsmith.training.planning import plan
+from sketchsmith.training.loader import cache, dataset
+from sketchsmith.training.loader.dataset import load_dataset
+from sketchsmith.training.loader.sampler import Sampler
+from sketchsmith.training.plan import plan
 
 
 def planned(folder, **settings):
@@ -20,7 +20,7 @@ def planned(folder, **settings):
 
 def loaded(data, /, **settings):
     made, said = planned(data, **settings), []
-    data = load_dataset(made.survey, made.recipe, torch.device("cpu"), said.append, quiet=True)
+    data = load_dataset(made.scan, made.recipe, torch.device("cpu"), said.append, quiet=True)
     return Sampler(data, made.recipe, 16, torch.device("cpu")), " ".join(said)
 
 
@@ -31,12 +31,12 @@ def total(sampler):
 @pytest.mark.parametrize("form", ["train{}", "train/{}", "train_{}", "{}/train", "{}", "Train{}"])
 def test_each_folder_form_is_found(tmp_path, form):
     made = planned(toy.write_pairs(tmp_path, 10, [form.format(side) for side in "AB"]))
-    assert (made.survey.paired, len(made.survey.sources["a"]), made.recipe.method) == (True, 10, "csgan-plus")
+    assert (made.scan.paired, len(made.scan.sources["a"]), made.recipe.method) == (True, 10, "csgan-plus")
 
 
 def test_two_folders_can_be_named_outright(tmp_path):
     toy.write_pairs(tmp_path, 10, ["my sketches", "fotografías"])
-    assert planned([tmp_path / "my sketches", tmp_path / "fotografías"]).survey.paired
+    assert planned([tmp_path / "my sketches", tmp_path / "fotografías"]).scan.paired
 
 
 def test_side_by_side_pairs_are_split_and_other_pictures_are_refused(tmp_path):
@@ -45,7 +45,7 @@ def test_side_by_side_pairs_are_split_and_other_pictures_are_refused(tmp_path):
         write_image(
             tmp_path / "photos" / f"{seed}.png", np.hstack([toy.pair(seed)[0], toy.pair(99 + seed)[1]])
         )
-    sources = planned(tmp_path / "pairs").survey.sources
+    sources = planned(tmp_path / "pairs").scan.sources
     assert (np.hstack([sources[side][0].read() for side in "ab"]) == np.hstack(toy.pair(0))).all()
     with pytest.raises(SketchsmithError, match="do not look like side-by-side pairs"):
         planned(tmp_path / "photos")
@@ -89,7 +89,7 @@ def test_a_paired_loss_on_unpaired_data_is_refused_with_the_reason(tmp_path, met
 
 
 def test_the_real_data_sets_are_told_apart(real_data, tmp_path):
-    assert [planned(real_data / name).survey.paired for name in ("cuhk", "facades", "rings")] == [
+    assert [planned(real_data / name).scan.paired for name in ("cuhk", "facades", "rings")] == [
         True,
         True,
         False,
@@ -98,7 +98,7 @@ def test_the_real_data_sets_are_told_apart(real_data, tmp_path):
     photos = sorted((real_data / "cuhk" / "trainB").iterdir())
     for photo, name in zip(photos, photos[1:] + photos[:1], strict=True):
         shutil.copyfile(photo, tmp_path / name.name)
-    assert not planned([real_data / "cuhk" / "trainA", tmp_path]).survey.paired
+    assert not planned([real_data / "cuhk" / "trainA", tmp_path]).scan.paired
 
 
 def test_a_folder_without_a_data_set_says_what_is_expected(tmp_path):
@@ -123,7 +123,7 @@ def test_crops_of_a_pair_line_up_whatever_the_shapes(tmp_path, preset):
 
 def test_pictures_beyond_the_cache_give_the_same_batches(pairs, monkeypatch):
     cached, _ = loaded(pairs)
-    monkeypatch.setattr(store, "CACHE_BYTES", 0)
+    monkeypatch.setattr(cache, "CACHE_BYTES", 0)
     streamed, _ = loaded(pairs)
     assert not streamed.dataset.store.holds(1)
     assert all(torch.equal(cached.batch(n)["b"].image, streamed.batch(n)["b"].image) for n in range(5))
@@ -168,13 +168,13 @@ def test_unpaired_conditions_steer_the_generator_that_draws_their_folder(tmp_pat
 def test_a_large_data_set_starts_on_a_sample_and_survives_a_bad_file_met_later(tmp_path, monkeypatch):
     monkeypatch.setattr(dataset, "MOST_READ_FIRST", 20)
     monkeypatch.setattr(dataset, "_SAMPLE", 10)
-    monkeypatch.setattr(store, "CACHE_BYTES", 100_000)
+    monkeypatch.setattr(cache, "CACHE_BYTES", 100_000)
     toy.write_pairs(tmp_path, 100)
     (tmp_path / "trainB" / "1.png").write_bytes(b"not a picture")
-    decode, read, said = store.Store.decode, set(), []
-    monkeypatch.setattr(store.Store, "decode", lambda self, one: read.add(one) or decode(self, one))
+    decode, read, said = cache.PictureCache.decode, set(), []
+    monkeypatch.setattr(cache.PictureCache, "decode", lambda self, one: read.add(one) or decode(self, one))
     made = planned(tmp_path)
-    data = load_dataset(made.survey, made.recipe, torch.device("cpu"), said.append, quiet=True)
+    data = load_dataset(made.scan, made.recipe, torch.device("cpu"), said.append, quiet=True)
     assert (len(read), said) == (10, [])
     sampler = Sampler(data, made.recipe, 16, torch.device("cpu"))
     for step in range(250):

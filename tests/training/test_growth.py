@@ -8,7 +8,7 @@ from safetensors.torch import load_file
 import sketchsmith
 from sketchsmith.data.layout import find_layout
 from sketchsmith.images import read_image, write_image
-from sketchsmith.training.planning import plan
+from sketchsmith.training.plan import plan
 
 
 def recipe(data, cores=1, begun=None, **settings):

@@ -6,9 +6,10 @@ import torch
 import toy
 
 import sketchsmith
-from sketchsmith import canvas, recipes
+from sketchsmith import recipes
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import read_image, read_samples, resize, write_image
+from sketchsmith.inference import canvas
 
 BRISK = {"learning_rate": 3e-3}
 UNSEEN = [toy.pair(seed) for seed in range(500, 508)]
@@ -25,16 +26,16 @@ MEAN_PICTURE_ERROR = error_of(lambda _: np.mean([toy.pair(seed)[1] for seed in r
 def learn(monkeypatch, tmp_path):
     """Train, and return the generator that would be exported, as a function on pictures."""
     exported = []
-    monkeypatch.setattr("sketchsmith.training.running.export", lambda best, *_: exported.append(best))
+    monkeypatch.setattr("sketchsmith.training.runner.export", lambda best, *_: exported.append(best))
 
     def train(data, steps, settings):
         sketchsmith.train(data, tmp_path / "run", steps=steps, config=settings, device="cpu", quiet=True)
 
         @torch.no_grad()
         def translate(picture):
-            image = torch.from_numpy(canvas.to_planes(picture[None]))
+            image = torch.from_numpy(canvas.to_nchw(picture[None]))
             output = exported[0].eval()(image, torch.tensor([canvas.WHOLE_WINDOW]))
-            return canvas.to_pictures(output.numpy())[0]
+            return canvas.from_nchw(output.numpy())[0]
 
         return translate
 
@@ -50,7 +51,7 @@ def from_grey(monkeypatch):
             generator.start_from_colours(torch.full((3,), 0.5), torch.zeros(3))
 
     assert error_of(lambda picture: picture // 2 + 64) > MEAN_PICTURE_ERROR
-    monkeypatch.setattr("sketchsmith.training.running.start_from_colours", start)
+    monkeypatch.setattr("sketchsmith.training.runner.start_from_colours", start)
 
 
 @pytest.mark.parametrize("method", recipes.METHODS)

@@ -8,14 +8,15 @@ import torch
 import toy
 from torch import nn
 
-from sketchsmith import canvas, recipes
+from sketchsmith import recipes
 from sketchsmith.evaluation import pixels
+from sketchsmith.inference import canvas
+from sketchsmith.networks.backbone import load_backbone
 from sketchsmith.recipes.schema import Losses
-from sketchsmith.training import losses
-from sketchsmith.training.networks.backbone import load_backbone
-from sketchsmith.training.objective import Objective, independent_parts, terms_for
-from sketchsmith.training.pool import Pool
-from sketchsmith.training.sides import Crops
+from sketchsmith.training.batch import Crops
+from sketchsmith.training.image_pool import ImagePool
+from sketchsmith.training.losses import functional as losses
+from sketchsmith.training.losses.objective import Objective, independent_parts, terms_for
 from sketchsmith.training.trainer import Trainer
 
 
@@ -97,7 +98,7 @@ def test_ssim_loss_agrees_with_the_metric():
     random = np.random.default_rng(0)
     first = toy.pair(0, 40, 56)[1]
     second = np.clip(first + random.normal(0, 20, first.shape), 0, 255).astype(np.uint8)
-    planes = [torch.from_numpy(canvas.to_planes(picture[None])) for picture in (first, second)]
+    planes = [torch.from_numpy(canvas.to_nchw(picture[None])) for picture in (first, second)]
     assert losses.ssim(*planes).item() == pytest.approx(pixels.ssim(first, second), abs=1e-4)
 
 
@@ -117,7 +118,7 @@ def real_objective(backbone, **loss_settings):
     settings["optimizer"] = {"bfloat16": False}
     recipe = recipes.resolve(settings)
     trainer = Trainer(recipe, {"a": 0, "b": 0}, load_backbone(str(backbone)), torch.device("cpu"))
-    batch = batch_of(*(torch.from_numpy(canvas.to_planes(picture[None])) for picture in toy.pair(0)))
+    batch = batch_of(*(torch.from_numpy(canvas.to_nchw(picture[None])) for picture in toy.pair(0)))
     return trainer, Objective(recipe.losses, trainer.networks, trainer.backbone, batch)
 
 
@@ -160,7 +161,7 @@ def test_each_phase_of_a_step_sends_gradient_to_its_own_networks(backbone):
 
 
 def test_the_pool_fills_and_then_returns_old_pictures_half_the_time():
-    pool, random = Pool(50), np.random.default_rng(0)
+    pool, random = ImagePool(50), np.random.default_rng(0)
     batches = torch.arange(1050.0).view(-1, 2, 1, 1, 1)
     returned = [pool.exchange(batch, torch.tensor(pool.choose(2, random))) for batch in batches]
     numbers = torch.cat(returned).flatten().numpy()

@@ -6,7 +6,7 @@ import sketchsmith
 from sketchsmith.data.layout import find_layout
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import write_image
-from sketchsmith.training.planning import plan
+from sketchsmith.training.plan import plan
 from sketchsmith.training.trainer import Trainer
 
 CLEAN = "a_file,b_file\n0.png,other0.png\n1.png,other1.png\n"
@@ -38,9 +38,9 @@ def planned(data, text, /, **settings):
 )
 def test_a_list_as_people_save_it_names_the_same_pairs(data, text):
     made = planned(data, text)
-    names = [[source.path.name for source in made.survey.sources[side]] for side in "ab"]
+    names = [[source.path.name for source in made.scan.sources[side]] for side in "ab"]
     assert names == [["0.png", "1.png"], ["other0.png", "other1.png"]]
-    assert [len(singles) for singles in made.survey.singles.values()] == [4, 4]
+    assert [len(singles) for singles in made.scan.singles.values()] == [4, 4]
     assert "2 pairs, with 4 A and 4 B" in made.explanation[0]
 
 
@@ -62,7 +62,7 @@ def test_a_bad_list_gets_a_plain_message(data, text, message):
 @pytest.mark.parametrize("settings", [{"data": {"pairing": "paired"}}, {"method": "pix2pix"}])
 def test_the_listed_pairs_are_used_alone_on_request_or_without_a_cycle(data, settings):
     made = planned(data, CLEAN, **settings)
-    assert len(made.survey.sources["a"]) == 2 and not any(made.survey.singles.values())
+    assert len(made.scan.sources["a"]) == 2 and not any(made.scan.singles.values())
 
 
 def test_paired_terms_see_only_listed_pairs_and_the_others_see_every_picture(
@@ -90,4 +90,4 @@ def test_paired_terms_see_only_listed_pairs_and_the_others_see_every_picture(
 
 def test_the_ring_studys_list_gives_its_training_pairs(real_data):
     settings = {"data": {"pairs": str(real_data / "rings-pairs.csv")}}
-    assert len(plan(find_layout(real_data / "rings"), settings, "Settings").survey.sources["a"]) == 73
+    assert len(plan(find_layout(real_data / "rings"), settings, "Settings").scan.sources["a"]) == 73

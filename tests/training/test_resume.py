@@ -14,8 +14,8 @@ from safetensors.torch import load_file, save_file
 import sketchsmith
 from sketchsmith import recipes
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.training import checkpoint
-from sketchsmith.training.run_folder import RunFolder
+from sketchsmith.training.run import checkpoint
+from sketchsmith.training.run.folder import RunFolder
 from sketchsmith.training.trainer import Trainer
 
 pytestmark = pytest.mark.usefixtures("no_export")
@@ -27,7 +27,7 @@ def train(data, out, settings=None, **options):
 
 
 def record_of(out):
-    return checkpoint.read_record(out / "checkpoint.safetensors")
+    return checkpoint.read_state(out / "checkpoint.safetensors")
 
 
 def assert_same_state(first, second):
@@ -71,7 +71,7 @@ def test_a_run_killed_at_twenty_random_moments_equals_an_unbroken_one(pairs, tmp
     # Forking from a server that has imported torch saves seconds on each start.
     context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
     if sys.platform != "win32":
-        context.set_forkserver_preload(["sketchsmith.training.running", "torch._dynamo"])
+        context.set_forkserver_preload(["sketchsmith.training.runner", "torch._dynamo"])
     random, out, steps = np.random.default_rng(0), tmp_path / "killed", [0]
     for _ in range(20):
         saving = context.Event()

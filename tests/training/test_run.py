@@ -10,14 +10,15 @@ import toy
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import sketchsmith
-from sketchsmith import canvas, recipes
+from sketchsmith import recipes
+from sketchsmith.convert.onnx_export import describe_model, export
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.training import checkpoint
-from sketchsmith.training.export import describe_model, export
-from sketchsmith.training.networks import build_generator
-from sketchsmith.training.networks.generator import Generator
-from sketchsmith.training.scoring import Scorer
-from sketchsmith.validation import read_toml
+from sketchsmith.inference import canvas
+from sketchsmith.networks import build_generator
+from sketchsmith.networks.generator import Generator
+from sketchsmith.training.run import checkpoint
+from sketchsmith.training.validator import Validator
+from sketchsmith.utils.validation import read_toml
 
 
 @pytest.fixture
@@ -40,7 +41,7 @@ def test_the_first_lines_say_which_method_and_why(command, pairs, small_config, 
 
 
 def test_the_run_folder_holds_settings_logs_samples_report_and_models(run):
-    record = checkpoint.read_record(run.folder / "checkpoint.safetensors")
+    record = checkpoint.read_state(run.folder / "checkpoint.safetensors")
     assert recipes.resolve(read_toml(run.folder / "settings.toml")) == record.recipe
     logged = EventAccumulator(str(run.folder / "logs")).Reload().Scalars("AtoB/ssim")
     assert [event.step for event in logged] == [milestone.step for milestone in record.history]
@@ -55,7 +56,7 @@ def test_the_run_folder_holds_settings_logs_samples_report_and_models(run):
 
 
 def test_the_best_model_is_exported_and_not_the_last(pairs, tmp_path, monkeypatch):
-    offsets, errors, exported, assess = [], iter([2.0, 1.0, 3.0, 0.0]), [], Scorer.assess
+    offsets, errors, exported, assess = [], iter([2.0, 1.0, 3.0, 0.0]), [], Validator.assess
 
     def scripted(scorer, side, generators):
         assessment = assess(scorer, side, generators)
@@ -63,8 +64,8 @@ def test_the_best_model_is_exported_and_not_the_last(pairs, tmp_path, monkeypatc
         offsets.append(generators[side].offset.clone())
         return assessment
 
-    monkeypatch.setattr(Scorer, "assess", scripted)
-    monkeypatch.setattr("sketchsmith.training.running.export", lambda best, *_: exported.append(best))
+    monkeypatch.setattr(Validator, "assess", scripted)
+    monkeypatch.setattr("sketchsmith.training.runner.export", lambda best, *_: exported.append(best))
     run = sketchsmith.train(pairs, tmp_path, steps=75, config=toy.small(method="pix2pix"), quiet=True)
     assert run.scores["error"] == 1
     assert [torch.equal(exported[0].offset, offset) for offset in offsets[:3]] == [False, True, False]
@@ -89,8 +90,8 @@ def test_the_paper_generators_export_for_any_size(tmp_path, method):
     export(generator, info_for(generator), toy.pair(0, 64, 64)[0], tmp_path / "model.onnx")
     model, picture = sketchsmith.load(tmp_path / "model.onnx"), toy.pair(1, 128, 192)[0]
     for given, native in ((picture, True), (picture[:64, :64], False)):
-        expected = generator(torch.from_numpy(canvas.to_planes(given[None]))).detach().numpy()
-        assert np.abs(model(given, native=native).astype(int) - canvas.to_pictures(expected)[0]).max() <= 1
+        expected = generator(torch.from_numpy(canvas.to_nchw(given[None]))).detach().numpy()
+        assert np.abs(model(given, native=native).astype(int) - canvas.from_nchw(expected)[0]).max() <= 1
     assert model(picture[:1, :1], native=True).shape == (1, 1, 3)
 
 
@@ -113,7 +114,7 @@ def test_an_export_that_differs_from_torch_is_not_written(tmp_path):
 
 
 def test_without_the_backbone_it_says_so_at_once_and_names_the_setting(command, pairs, tmp_path, monkeypatch):
-    monkeypatch.setattr("sketchsmith.weights.try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr("sketchsmith.networks.pretrained.try_to_load_from_cache", lambda *_: None)
     status, _, err = command("train", pairs, "--out", tmp_path / "run")
     assert status == 1 and "--backbone none" in err
     assert not (tmp_path / "run").exists()
@@ -125,7 +126,7 @@ def test_a_users_own_mix_of_terms_is_trained(pairs, tmp_path, no_export):
     run = sketchsmith.train(
         pairs, tmp_path / "run", config=tmp_path / "mix.toml", steps=8, batch_size=3, quiet=True
     )
-    record = checkpoint.read_record(run.folder / "checkpoint.safetensors")
+    record = checkpoint.read_state(run.folder / "checkpoint.safetensors")
     assert set(record.history[0].losses) == {"cycle_a", "cycle_b", "ssim_a", "ssim_b"}
     assert (record.recipe.data.size, record.recipe.data.batch_size) == (32, 3)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
-from sketchsmith.cli import comparing, data, learning, serving
+from sketchsmith.cli import compare, data, evaluate, import_model, reproduce, serve, studio, train, translate
 from sketchsmith.errors import SketchsmithError
 
 app = App(
@@ -15,15 +15,15 @@ app = App(
     default_parameter=Parameter(negative=()),
     suppress_keyboard_interrupt=False,
 )
-app.command(learning.train)
-app.command(learning.translate)
-app.command(learning.evaluate)
-app.command(comparing.compare)
-app.command(comparing.reproduce)
-app.command(learning.import_model, name="import")
+app.command(train.train)
+app.command(translate.translate)
+app.command(evaluate.evaluate)
+app.command(compare.compare)
+app.command(reproduce.reproduce)
+app.command(import_model.import_model, name="import")
 app.command(data.app)
-app.command(serving.serve)
-app.command(serving.studio)
+app.command(serve.serve)
+app.command(studio.studio)
 app.command("sketchsmith.cli.ring:app", name="ring", help="Design, check, draw and export rings.")
 
 

@@ -8,18 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
+from sketchsmith.cli.parameters import ShopFile
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.files import write_atomically
+from sketchsmith.utils.files import write_atomically
 
 if TYPE_CHECKING:
     from sketchsmith.rings import Ring
 
 app = App(name="ring", help="Design a ring, see it, check it and send it to be cast.")
 
-ShopFile = Annotated[
-    Path | None,
-    Parameter(env_var="SKETCHSMITH_SHOP", help="TOML file of the shop's metals, rates and limits."),
-]
 Force = Annotated[bool, Parameter(negative=(), help="Replace a design that is already at --out.")]
 Turn = Annotated[float, Parameter(help="Degrees that the ring is turned about its axis.")]
 Tilt = Annotated[float, Parameter(help="Degrees that the camera stands above the table, 15 to 60.")]
@@ -242,7 +239,7 @@ def render(
     _require_output(out, tuple(images.FORMATS) if turntable is None else _ANIMATION_SUFFIXES, source)
     options: dict = {"light": light, "shop": rings.Shop.load(shop)}
     if model is not None:
-        from sketchsmith.translator import load
+        from sketchsmith.inference.translator import load
 
         options["model"] = load(model)
     view = rings.View(turn, tilt)

@@ -8,10 +8,10 @@ from sketchsmith import recipes
 from sketchsmith.comparison.table import Comparison
 from sketchsmith.errors import SketchsmithError, require_extra
 from sketchsmith.evaluation.scores import METRICS
-from sketchsmith.files import PathLike, as_paths
-from sketchsmith.model_file import Direction
+from sketchsmith.inference.model_file import Direction
 from sketchsmith.recipes.schema import Pairing
-from sketchsmith.validation import read_toml
+from sketchsmith.utils.files import PathLike, as_paths
+from sketchsmith.utils.validation import read_toml
 
 
 def compare(
@@ -41,7 +41,7 @@ def compare(
     for each run. Called again with the same `out`, it goes on, and it takes further methods and seeds.
     """
     require_extra("train", "Comparing")
-    from sketchsmith.comparison.running import Contest
+    from sketchsmith.comparison.runner import ComparisonRunner
     from sketchsmith.evaluation import parse_metrics
     from sketchsmith.training.hardware import choose_device
 
@@ -58,7 +58,7 @@ def compare(
         raise SketchsmithError(f"Seeds are whole numbers, separated by commas, not '{seeds}'.")
     wanted = parse_metrics(metrics)
     choose_device(device, compile)
-    contest = Contest(as_paths(data), Path(out), recipes.merge(tables, keywords), names, quiet)
+    contest = ComparisonRunner(as_paths(data), Path(out), recipes.merge(tables, keywords), names, quiet)
     return contest.run(list(dict.fromkeys(map(int, numbers))), wanted, device, compile)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from sketchsmith import recipes
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.recipes import Settings
-from sketchsmith.validation import read_toml
+from sketchsmith.utils.validation import read_toml
 
 # In the order of the CSGAN paper's tables.
 PUBLISHED_METHODS = ("gan", "pix2pix", "dualgan", "cyclegan", "ps2gan", "csgan")

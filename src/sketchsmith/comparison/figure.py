@@ -5,22 +5,24 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from sketchsmith import canvas
-from sketchsmith.comparison.exam import Exam
-from sketchsmith.data.survey import Source, spread
+from sketchsmith.comparison.test_set import TestSet
+from sketchsmith.data.scan import Source
 from sketchsmith.images import Picture, as_picture, grid, resize, write_image
+from sketchsmith.inference import canvas
+from sketchsmith.utils.sampling import subsample
 
 ROWS = 5
 _SIZE = 224
 
 
-def write_figure(path: Path, exam: Exam, outputs: dict[str, list[Path]]) -> None:
-    given = {"input": exam.inputs} | (
-        {"target": exam.found.sources[exam.target]} if exam.found.paired else {}
+def write_figure(path: Path, test_set: TestSet, outputs: dict[str, list[Path]]) -> None:
+    given = {"input": test_set.inputs} | (
+        {"target": test_set.found.sources[test_set.target]} if test_set.found.paired else {}
     )
     columns = [*given.items(), *((name, list(map(Source, files))) for name, files in outputs.items())]
     rows = [
-        [_thumbnail(sources[row]) for _, sources in columns] for row in spread(range(len(exam.inputs)), ROWS)
+        [_thumbnail(sources[row]) for _, sources in columns]
+        for row in subsample(range(len(test_set.inputs)), ROWS)
     ]
     width = max(picture.shape[1] for row in rows for picture in row)
     write_image(path, np.vstack([grid([[_label(name, width) for name, _ in columns]]), grid(rows)]))

@@ -13,11 +13,10 @@ from typing import Any
 from sketchsmith.comparison import compare
 from sketchsmith.comparison.entries import PUBLISHED_METHODS
 from sketchsmith.comparison.table import Comparison
-from sketchsmith.errors import SketchsmithError, require_extra
-from sketchsmith.files import PathLike, write_atomically
+from sketchsmith.errors import SketchsmithError, name_some, require_extra
 from sketchsmith.images import list_images
-from sketchsmith.model_file import Direction
-from sketchsmith.pairing import name_some
+from sketchsmith.inference.model_file import Direction
+from sketchsmith.utils.files import PathLike, write_atomically
 
 PUBLISHED_SSIM = {
     "cuhk": dict(zip(PUBLISHED_METHODS, (0.5398, 0.6056, 0.6359, 0.6537, 0.6409, 0.6616), strict=True)),
@@ -113,8 +112,8 @@ def _arrange_cuhk(root: Path) -> Arrangement:
             folder = ("test" if "train" in where else "train") + ("A" if stem.endswith("-sz1") else "B")
             arranged[Path(folder, person + file.suffix.lower())] = file
     people = {
-        side: {(one.parent.name[:-1], one.stem) for one in arranged if one.parent.name[-1] == side}
-        for side in "AB"
+        domain: {(one.parent.name[:-1], one.stem) for one in arranged if one.parent.name[-1] == domain}
+        for domain in "AB"
     }
     if {split for split, _ in people["A"] & people["B"]} != {"train", "test"}:
         raise SketchsmithError(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sketchsmith.evaluation.scores import DECIMALS, Means, markdown_table
-from sketchsmith.files import write_atomically
+from sketchsmith.utils.files import write_atomically
 
 MEAN_PHOTO = "mean photo"
 

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sketchsmith.data.layout import SIDES, Layout, Side, find_layout, find_split
-from sketchsmith.data.survey import Source, Survey, list_sources, shapes_differ, spread, survey
+from sketchsmith.data.domains import DOMAINS, Domain
+from sketchsmith.data.layout import Layout, find_layout, find_split
+from sketchsmith.data.scan import DatasetScan, Source, list_sources, scan_dataset, shapes_differ
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.files import PathLike, as_paths
 from sketchsmith.images import Picture, as_picture, grid, resize, write_image
-from sketchsmith.parallel import attempt_each
+from sketchsmith.utils.files import PathLike, as_paths
+from sketchsmith.utils.parallel import attempt_each
+from sketchsmith.utils.sampling import subsample
 
 _THUMBNAIL = 32
 # A copy that was scaled or saved again differs by a few levels. Two takes of one scene differ by dozens.
@@ -75,27 +77,29 @@ def check_data(
 ) -> DataReport:
     """Read every picture of a data set, as `train` would find it. `sheet` is a contact sheet to write."""
     layouts = {"train": find_layout(data)}
-    found = survey(layouts["train"], "auto")
+    found = scan_dataset(layouts["train"], "auto")
     report = DataReport(_describe(layouts["train"]), found.paired, found.reason)
     report.unmatched = [str(file) for file in found.unmatched]
     for split in ("val", "test") if len(folders := as_paths(data)) == 1 else ():
         if layout := find_split(folders[0], split, partial=True):
             layouts[split] = layout
 
-    seen: dict[str, dict[Side, dict[Source, Seen]]] = {}
+    seen: dict[str, dict[Domain, dict[Source, Seen]]] = {}
     for split, layout in layouts.items():
-        seen[split] = {side: _read(sources, report, quiet) for side, sources in list_sources(layout).items()}
-        for side, pictures in seen[split].items():
+        seen[split] = {
+            domain: _read(sources, report, quiet) for domain, sources in list_sources(layout).items()
+        }
+        for domain, pictures in seen[split].items():
             if pictures:
-                part = f"{split}{side.upper()}"
+                part = f"{split}{domain.upper()}"
                 report.counts[part] = len(pictures)
                 report.sizes[part] = dict(
                     Counter(f"{s.width}x{s.height} {s.form}" for s in pictures.values())
                 )
             if split != "train":
-                report.leaks |= _copies(pictures, seen["train"][side])
+                report.leaks |= _copies(pictures, seen["train"][domain])
     for a, b in zip(*found.sources.values(), strict=True) if found.paired else ():
-        both = [seen["train"][side].get(source) for side, source in zip(SIDES, (a, b), strict=True)]
+        both = [seen["train"][domain].get(source) for domain, source in zip(DOMAINS, (a, b), strict=True)]
         if both[0] and both[1] and shapes_differ(both[0][:2], both[1][:2]):
             report.misshapen.append(f"{a.path} and {b.path}")
     if sheet is not None:
@@ -140,7 +144,7 @@ def _copies(tested: dict[Source, Seen], trained: dict[Source, Seen]) -> dict[str
     return copies
 
 
-def _write_sheet(path: Path, found: Survey, seen: dict[str, dict[Side, dict[Source, Seen]]]) -> None:
+def _write_sheet(path: Path, found: DatasetScan, seen: dict[str, dict[Domain, dict[Source, Seen]]]) -> None:
     """Rows of A above rows of B, so that partners stand one above the other."""
     everything = (source for split in seen.values() for pictures in split.values() for source in pictures)
     if path.exists() and any(path.samefile(source.path) for source in everything):
@@ -148,16 +152,19 @@ def _write_sheet(path: Path, found: Survey, seen: dict[str, dict[Side, dict[Sour
             f"{path} is one of the data set's pictures. Choose another name for the sheet."
         )
 
-    def cell(side: Side, source: Source) -> Picture:
-        if (known := seen["train"][side].get(source)) is None:
+    def cell(domain: Domain, source: Source) -> Picture:
+        if (known := seen["train"][domain].get(source)) is None:
             return np.full((_SHEET_CELL, _SHEET_CELL, 3), 128, np.uint8)
         scale = _SHEET_CELL / max(known.width, known.height)
         return as_picture(resize(source.read(), *(max(1, round(scale * length)) for length in known[:2])))
 
-    cells = [[cell(side, one) for one in spread(found.sources[side], 3 * _SHEET_COLUMNS)] for side in SIDES]
+    cells = [
+        [cell(domain, one) for one in subsample(found.sources[domain], 3 * _SHEET_COLUMNS)]
+        for domain in DOMAINS
+    ]
     rows = (
-        side[start : start + _SHEET_COLUMNS]
+        domain[start : start + _SHEET_COLUMNS]
         for start in range(0, 3 * _SHEET_COLUMNS, _SHEET_COLUMNS)
-        for side in cells
+        for domain in cells
     )
     write_image(path, grid([row for row in rows if row]))

@@ -3,14 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.files import PathLike, as_paths
 from sketchsmith.images import is_clutter, list_images
-
-Side = Literal["a", "b"]
-SIDES: tuple[Side, Side] = ("a", "b")
+from sketchsmith.utils.files import PathLike, as_paths
 
 _TWO_FOLDERS = ("{split}{side}", "{split}/{side}", "{split}_{side}", "{side}/{split}")
 _FORMS = "trainA/ and trainB/, train/A/ and train/B/, train_A/ and train_B/, or side-by-side pairs in train/"

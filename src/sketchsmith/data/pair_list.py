@@ -5,27 +5,27 @@ import io
 from collections import defaultdict
 from pathlib import Path
 
-from sketchsmith.data.layout import SIDES, Layout, Side
+from sketchsmith.data.domains import DOMAINS, Domain
+from sketchsmith.data.layout import Layout
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.files import read_text
-from sketchsmith.pairing import stem_key
+from sketchsmith.utils.files import read_text, stem_key
 
 
-def read_pair_list(path: Path, layout: Layout, files: dict[Side, list[Path]]) -> list[tuple[Path, Path]]:
+def read_pair_list(path: Path, layout: Layout, files: dict[Domain, list[Path]]) -> list[tuple[Path, Path]]:
     """From the columns `a_file` and `b_file`, less the rows whose `a_set` or `b_set` is another folder."""
     if layout.side_by_side:
         raise SketchsmithError("A list of pairs is for two folders. These pictures are side by side.")
-    known: dict[tuple[Side, str], list[Path]] = defaultdict(list)
-    for side in SIDES:
-        for file in files[side]:
-            known[side, stem_key(file, getattr(layout, side))].append(file)
+    known: dict[tuple[Domain, str], list[Path]] = defaultdict(list)
+    for domain in DOMAINS:
+        for file in files[domain]:
+            known[domain, stem_key(file, getattr(layout, domain))].append(file)
 
-    def find(side: Side, typed: str, line: int) -> Path:
-        name, folder = Path(typed.replace("\\", "/")), getattr(layout, side)
+    def find(domain: Domain, typed: str, line: int) -> Path:
+        name, folder = Path(typed.replace("\\", "/")), getattr(layout, domain)
         # A name may start with its folder, and may lack its extension.
         tails = [Path(*name.parts[1:])] if name.parts[1:] and _names(name.parts[0], folder) else []
         keys = [stem_key(form) for one in (name, *tails) if one.name for form in (one, Path(f"{one}.any"))]
-        found = next((known[side, key] for key in keys if (side, key) in known), [])
+        found = next((known[domain, key] for key in keys if (domain, key) in known), [])
         exact = [file for file in found if file.name.casefold() == name.name.casefold()]
         if len(exact or found) != 1:
             trouble = "several pictures" if found else "no picture"
@@ -35,7 +35,7 @@ def read_pair_list(path: Path, layout: Layout, files: dict[Side, list[Path]]) ->
     pairs = [
         (find("a", row["a_file"], line), find("b", row["b_file"], line))
         for line, row in _rows(path)
-        if all(_names(row.get(f"{side}_set", ""), getattr(layout, side)) for side in SIDES)
+        if all(_names(row.get(f"{domain}_set", ""), getattr(layout, domain)) for domain in DOMAINS)
     ]
     if not pairs:
         raise SketchsmithError(f"{path} names no pair between {layout.a} and {layout.b}.")

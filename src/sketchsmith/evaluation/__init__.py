@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+from sketchsmith.data.pairing import Matches, match_by_stem
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.evaluation.judge import Judge, mean_picture, ruled_out
+from sketchsmith.evaluation.evaluator import Evaluator, mean_picture, ruled_out
 from sketchsmith.evaluation.scores import METRICS, Scores
-from sketchsmith.files import PathLike
-from sketchsmith.images import list_images
-from sketchsmith.pairing import Half, Matches, match_by_stem
-from sketchsmith.validation import suggest
+from sketchsmith.images import Half, list_images
+from sketchsmith.utils.files import PathLike
+from sketchsmith.utils.validation import suggest
 
 
 def evaluate(
@@ -34,7 +34,7 @@ def evaluate(
     output_files, target_files = _list(Path(outputs)), _list(Path(targets))
     matches = _match(Path(outputs), output_files, Path(targets), target_files)
     no_pairs = None if matches.pairs else f"No file in {outputs} has a partner of the same name in {targets}."
-    judge = Judge(
+    judge = Evaluator(
         wanted,
         target_files,
         half,

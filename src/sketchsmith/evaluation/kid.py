@@ -8,10 +8,10 @@ import torch
 from numpy.typing import NDArray
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.files import PathLike
 from sketchsmith.images import Picture, resize
-from sketchsmith.products import fastest_library
-from sketchsmith.weights import IMAGENET_DEVIATION, IMAGENET_MEAN, fetch_from_hub
+from sketchsmith.kernels.matmul import fastest_library
+from sketchsmith.networks.pretrained import IMAGENET_DEVIATION, IMAGENET_MEAN, fetch_from_hub
+from sketchsmith.utils.files import PathLike
 
 MODEL = "facebook/dinov2-small"
 

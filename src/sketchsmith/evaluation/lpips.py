@@ -11,11 +11,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sketchsmith.canvas import to_planes
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.files import PathLike
 from sketchsmith.images import Picture
-from sketchsmith.weights import fetch_from_hub, read_weights
+from sketchsmith.inference.canvas import to_nchw
+from sketchsmith.networks.pretrained import fetch_from_hub, read_weights
+from sketchsmith.utils.files import PathLike
 
 ALEXNET_VARIABLE = "SKETCHSMITH_ALEXNET"
 ALEXNET_URL = "https://download.pytorch.org/models/alexnet-owt-7be5be79.pth"
@@ -59,7 +59,7 @@ class Lpips:
     @torch.inference_mode()
     def __call__(self, output: Picture, target: Picture) -> float:
         features = (
-            torch.cat([torch.from_numpy(to_planes(one[None])) for one in (output, target)]) - _SHIFT
+            torch.cat([torch.from_numpy(to_nchw(one[None])) for one in (output, target)]) - _SHIFT
         ) / _SCALE
         distance = 0.0
         for (pooled, places), head in zip(_LEVELS[self._network], self._heads, strict=True):

@@ -1,6 +1,6 @@
 """Reading and writing pictures: the only place that does."""
 
-from sketchsmith.images.arrays import Picture, Samples, as_picture, grid, resize
+from sketchsmith.images.arrays import Half, Picture, Samples, as_picture, grid, resize, take_half
 from sketchsmith.images.formats import FORMATS, is_clutter, list_images
 from sketchsmith.images.reading import (
     MAX_PIXELS,
@@ -15,6 +15,7 @@ from sketchsmith.images.writing import Palette, encode_image, write_animation, w
 __all__ = [
     "FORMATS",
     "MAX_PIXELS",
+    "Half",
     "Palette",
     "Picture",
     "PictureSource",
@@ -29,6 +30,7 @@ __all__ = [
     "read_image",
     "read_samples",
     "resize",
+    "take_half",
     "write_animation",
     "write_image",
 ]

@@ -1,7 +1,7 @@
 """Pictures in memory. They are in sRGB, the right way up."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,8 @@ Picture = NDArray[np.uint8]
 """(height, width, 3)."""
 Samples = NDArray[Any]
 """A picture at its file's own depth: (height, width, 1 or 3), in uint8 or uint16."""
+Half = Literal["left", "right"]
+"""Of a side-by-side pair."""
 
 
 def as_picture(samples: Samples) -> Picture:
@@ -47,3 +49,10 @@ def grid(rows: Sequence[Sequence[Picture]], gap: int = 4) -> Picture:
             top, left = down * height, across * width
             sheet[top : top + picture.shape[0], left : left + picture.shape[1]] = picture
     return sheet
+
+
+def take_half(picture: Samples, half: Half | None) -> Samples:
+    if half is None:
+        return picture
+    width = max(1, picture.shape[1] // 2)
+    return picture[:, :width] if half == "left" else picture[:, -width:]

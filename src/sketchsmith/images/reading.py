@@ -12,9 +12,9 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps, ImageSequence
 
 from sketchsmith.errors import SketchsmithError, require_extra
-from sketchsmith.files import PathLike
 from sketchsmith.images.arrays import Picture, Samples, as_picture, to_pillow
 from sketchsmith.images.formats import FORMATS
+from sketchsmith.utils.files import PathLike
 
 PictureSource = PathLike | bytes | Image.Image | np.ndarray
 

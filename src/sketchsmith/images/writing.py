@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.files import PathLike, write_atomically
 from sketchsmith.images.arrays import Picture, Samples, as_picture, to_pillow
 from sketchsmith.images.formats import FORMATS
+from sketchsmith.utils.files import PathLike, write_atomically
 
 _SAVE_OPTIONS = {"PNG": {"compress_level": 1}, "JPEG": {"quality": 95}, "WEBP": {"quality": 95, "method": 2}}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.recipes.schema import NO_BACKBONE, Losses, Recipe
-from sketchsmith.validation import read_toml, suggest, validate
+from sketchsmith.utils.validation import read_toml, suggest, validate
 
 Settings = Mapping[str, Any]
 

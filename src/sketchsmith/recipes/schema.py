@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from sketchsmith.canvas import Fit
-from sketchsmith.model_file import Direction
-from sketchsmith.validation import Schema
+from sketchsmith.inference.canvas import Fit
+from sketchsmith.inference.model_file import Direction
+from sketchsmith.utils.validation import Schema
 
 Weight = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]

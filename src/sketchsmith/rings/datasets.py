@@ -12,16 +12,16 @@ from numpy.random import Generator
 from pydantic import Field
 
 from sketchsmith.errors import SketchsmithError, require_extra
-from sketchsmith.files import PathLike, read_text, write_atomically
 from sketchsmith.images import is_clutter, read_image, write_image
-from sketchsmith.parallel import map_each
-from sketchsmith.rings.camera import PIXEL_RANGE, PIXELS, TILT_RANGE, View
 from sketchsmith.rings.design import Ring, seeded
-from sketchsmith.rings.lighting import LIGHT_RANGE
-from sketchsmith.rings.shops import LOOKS, Look
-from sketchsmith.rings.sketches import EXACT, STYLES, Pen, Style, sketch
-from sketchsmith.rings.tracing import SAMPLE_RANGE, Progress, trace
-from sketchsmith.validation import Schema, require_known_version, validate
+from sketchsmith.rings.rendering.camera import PIXEL_RANGE, PIXELS, TILT_RANGE, View
+from sketchsmith.rings.rendering.lighting import LIGHT_RANGE
+from sketchsmith.rings.rendering.sketches import EXACT, STYLES, Pen, Style, sketch
+from sketchsmith.rings.rendering.tracing import SAMPLE_RANGE, Progress, trace
+from sketchsmith.rings.shop import LOOKS, Look
+from sketchsmith.utils.files import PathLike, read_text, write_atomically
+from sketchsmith.utils.parallel import map_each
+from sketchsmith.utils.validation import Schema, require_known_version, validate
 
 DatasetStyle = Style | Literal["mixed"]
 

@@ -13,12 +13,12 @@ from numpy.random import Generator
 from pydantic import Field, field_validator, model_validator
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.files import PathLike, read_text, write_atomically
-from sketchsmith.rings import generator
-from sketchsmith.rings.curves import Band, Floats
-from sketchsmith.rings.shops import STANDARD_SHOP, Shop
+from sketchsmith.rings.geometry import generator
+from sketchsmith.rings.geometry.curves import Band, Floats
+from sketchsmith.rings.shop import STANDARD_SHOP, Shop
 from sketchsmith.rings.sizes import MAX_BORE, MIN_BORE, parse_size
-from sketchsmith.validation import Schema, require_known_version, validate
+from sketchsmith.utils.files import PathLike, read_text, write_atomically
+from sketchsmith.utils.validation import Schema, require_known_version, validate
 
 # The least and the most of each setting. Lengths are in millimetres.
 RANGES: dict[str, tuple[float, float]] = {
@@ -47,8 +47,8 @@ class _OutOfRange(SketchsmithError, ValueError):
     """Also a ValueError, so that in a file it is reported with the file's name and the key."""
 
 
-def _require_in_range(**settings: float | None) -> None:
-    for name, value in settings.items():
+def _require_in_range(**options: float | None) -> None:
+    for name, value in options.items():
         least, most = RANGES[name]
         if value is not None and not least <= value <= most:
             unit = " mm" if isinstance(least, float) else ""

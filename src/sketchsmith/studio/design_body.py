@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from sketchsmith.rings import MAX_DESIGN_BYTES, Ring
-from sketchsmith.studio.bodies import read_body, takes
+from sketchsmith.server.bodies import read_body, takes
 
 
 async def _read_design(request: Request) -> Ring:

@@ -9,18 +9,18 @@ from pydantic import BaseModel, Field
 
 from sketchsmith import rings
 from sketchsmith.rings import Ring
+from sketchsmith.server.work_queue import WorkQueue
 from sketchsmith.studio.catalogue import Catalogue, catalogue_of
 from sketchsmith.studio.design_body import TAKES_DESIGN, Design
-from sketchsmith.studio.lanes import Lane
 from sketchsmith.studio.share_codes import from_share_code, to_share_code
-from sketchsmith.validation import Schema
+from sketchsmith.utils.validation import Schema
 
 _PROFILE_ANGLES = np.linspace(-np.pi, np.pi, 73)
 
 Seed = Annotated[int | None, Field(description="The same seed gives the same ring.")]
 
 
-class Settings(Schema):
+class RingOptions(Schema):
     size: str | None = Field(None, description="Such as `US 7`, `UK N½`, `ISO 54`, `JP 13` or `17.3 mm`.")
     height: float | None = Field(None, description="Along the finger.")
     wire: float | None = Field(None, description="The wire's thickness.")
@@ -32,7 +32,7 @@ class Settings(Schema):
         return self.model_dump(exclude_none=True)
 
 
-class SeededSettings(Settings):
+class SeededRingOptions(RingOptions):
     seed: Seed = None
 
 
@@ -55,11 +55,11 @@ class Described(BaseModel):
 
 def design_routes(shop: rings.Shop) -> APIRouter:
     router = APIRouter(prefix="/api")
-    lane = Lane("designs", threads=2, places=64)
+    queue = WorkQueue("designs", threads=2, places=64)
     offer = catalogue_of(shop)
 
     async def described(make: Callable[[], Ring]) -> Described:
-        return await lane.run(lambda: _describe(make(), shop))
+        return await queue.run(lambda: _describe(make(), shop))
 
     @router.get("/catalogue")
     async def catalogue() -> Catalogue:
@@ -67,14 +67,14 @@ def design_routes(shop: rings.Shop) -> APIRouter:
         return offer
 
     @router.post("/ring/new")
-    async def new(settings: Annotated[SeededSettings, Query()]) -> Described:
+    async def new(options: Annotated[SeededRingOptions, Query()]) -> Described:
         """Draw a random ring that can be cast."""
-        return await described(lambda: Ring.random(**settings.stated(), shop=shop))
+        return await described(lambda: Ring.random(**options.stated(), shop=shop))
 
     @router.post("/ring/edit", openapi_extra=TAKES_DESIGN)
-    async def edit(ring: Design, settings: Annotated[Settings, Query()]) -> Described:
+    async def edit(ring: Design, options: Annotated[RingOptions, Query()]) -> Described:
         """Change settings, and repair the design if it could not be cast."""
-        return await described(lambda: ring.resized(**settings.stated(), shop=shop))
+        return await described(lambda: ring.resized(**options.stated(), shop=shop))
 
     @router.post("/ring/vary", openapi_extra=TAKES_DESIGN)
     async def vary(ring: Design, variation: Annotated[Variation, Query()]) -> Described:

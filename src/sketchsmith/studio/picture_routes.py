@@ -10,15 +10,15 @@ from pydantic import Field
 from sketchsmith import rings
 from sketchsmith.errors import require_extra
 from sketchsmith.images import Picture
-from sketchsmith.rings.camera import FRONT, PIXELS
-from sketchsmith.rings.sketches import Style
+from sketchsmith.inference.translator import Translator
+from sketchsmith.rings.rendering.camera import FRONT, PIXELS
+from sketchsmith.rings.rendering.sketches import Style
+from sketchsmith.server.bodies import PictureFormat, gives, picture_response
+from sketchsmith.server.work_queue import PICTURES_AT_ONCE, WorkQueue
 from sketchsmith.studio import textures
-from sketchsmith.studio.bodies import PictureFormat, gives, picture_response
 from sketchsmith.studio.design_body import TAKES_DESIGN, Design
-from sketchsmith.studio.lanes import PICTURES_AT_ONCE, Lane
 from sketchsmith.studio.progress_stream import MEDIA_TYPE, progress_stream
-from sketchsmith.translator import Translator
-from sketchsmith.validation import Schema
+from sketchsmith.utils.validation import Schema
 
 MAX_SIDE = 1024
 
@@ -55,8 +55,8 @@ class Drawing(Framing):
 
 def picture_routes(shop: rings.Shop, model: Translator) -> APIRouter:
     router = APIRouter(prefix="/api/ring")
-    live = Lane("pictures", threads=PICTURES_AT_ONCE, places=64)
-    tracing = Lane("traced pictures", threads=1, places=4)
+    live = WorkQueue("pictures", threads=PICTURES_AT_ONCE, places=64)
+    tracing = WorkQueue("traced pictures", threads=1, places=4)
 
     async def answer(draw: Callable[[], Picture], kind: PictureFormat = "png") -> Response:
         return await live.run(lambda: picture_response(draw(), kind))

@@ -10,15 +10,15 @@ from concurrent.futures import CancelledError
 from fastapi.responses import StreamingResponse
 
 from sketchsmith.images import Picture, encode_image
-from sketchsmith.studio.bodies import PictureFormat
-from sketchsmith.studio.lanes import Lane
+from sketchsmith.server.bodies import PictureFormat
+from sketchsmith.server.work_queue import WorkQueue
 
 MEDIA_TYPE = "application/x-ndjson"
 
 _SECONDS_BETWEEN_LINES = 0.1
 
 
-def progress_stream(lane: Lane, draw: Callable[..., Picture], kind: PictureFormat) -> StreamingResponse:
+def progress_stream(queue: WorkQueue, draw: Callable[..., Picture], kind: PictureFormat) -> StreamingResponse:
     """`draw` takes a `progress` callback, and stops if that raises."""
     done = 0.0
     abandoned = threading.Event()
@@ -29,7 +29,7 @@ def progress_stream(lane: Lane, draw: Callable[..., Picture], kind: PictureForma
         if abandoned.is_set():
             raise CancelledError
 
-    picture = lane.run(lambda: encode_image(draw(progress=note_progress), f".{kind}"))
+    picture = queue.run(lambda: encode_image(draw(progress=note_progress), f".{kind}"))
 
     async def lines() -> AsyncIterator[str]:
         try:

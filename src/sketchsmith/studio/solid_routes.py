@@ -8,22 +8,22 @@ from fastapi import APIRouter, Query, Response
 
 from sketchsmith import rings
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.studio.bodies import gives
+from sketchsmith.server.bodies import gives
+from sketchsmith.server.work_queue import Result, WorkQueue
 from sketchsmith.studio.design_body import TAKES_DESIGN, Design
-from sketchsmith.studio.lanes import Lane, Result
-from sketchsmith.studio.side_process import SideProcess
+from sketchsmith.studio.worker_process import WorkerProcess
 
 SECONDS_FOR_A_SOLID = 20
 
 
-def solid_routes(shop: rings.Shop, side_process: SideProcess) -> APIRouter:
+def solid_routes(shop: rings.Shop, worker: WorkerProcess) -> APIRouter:
     router = APIRouter(prefix="/api/ring")
-    lane = Lane("solids", threads=1, places=32)
+    queue = WorkQueue("solids", threads=1, places=32)
 
     async def aside(job: Callable[[], Result]) -> Result:
         # Joining wires holds the GIL for a tenth of a second or more.
         try:
-            return await lane.run(lambda: side_process.call(job, SECONDS_FOR_A_SOLID))
+            return await queue.run(lambda: worker.call(job, SECONDS_FOR_A_SOLID))
         except TimeoutError:
             raise SketchsmithError(
                 f"This design's solid took over {SECONDS_FOR_A_SOLID} seconds. Use fewer strands or points."

@@ -6,7 +6,8 @@
 import numpy as np
 
 from sketchsmith.images import Picture
-from sketchsmith.rings import Ring, lighting
+from sketchsmith.rings import Ring
+from sketchsmith.rings.rendering import lighting
 
 _LAMP_TEXELS = 160
 _BRIGHTEST = 4.0

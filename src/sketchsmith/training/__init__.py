@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from sketchsmith import recipes
 from sketchsmith.errors import require_extra
-from sketchsmith.files import PathLike, as_paths
-from sketchsmith.model_file import Direction
+from sketchsmith.inference.model_file import Direction
 from sketchsmith.recipes.schema import Pairing
-from sketchsmith.validation import read_toml
+from sketchsmith.utils.files import PathLike, as_paths
+from sketchsmith.utils.validation import read_toml
 
 if TYPE_CHECKING:
-    from sketchsmith.training.running import Run
+    from sketchsmith.training.runner import Run
 
 
 def train(
@@ -44,13 +44,13 @@ def train(
     """
     require_extra("train", "Training")
     from sketchsmith.data.layout import find_layout
-    from sketchsmith.training.checkpoint import read_record
-    from sketchsmith.training.display import Display
+    from sketchsmith.training.distributed import join
     from sketchsmith.training.hardware import choose_device, worth_in_cores
-    from sketchsmith.training.planning import plan
-    from sketchsmith.training.run_folder import RunFolder
-    from sketchsmith.training.running import conduct
-    from sketchsmith.training.team import join
+    from sketchsmith.training.plan import plan
+    from sketchsmith.training.run.checkpoint import read_state
+    from sketchsmith.training.run.display import Display
+    from sketchsmith.training.run.folder import RunFolder
+    from sketchsmith.training.runner import run_training
 
     keywords = {
         "method": method,
@@ -65,20 +65,14 @@ def train(
     tables = config if isinstance(config, Mapping) else read_toml(config) if config else {}
     source = "Settings" if tables is config or not config else f"Settings ({config})"
     layout, chosen = find_layout(data), choose_device(device, compile)
-    team = join(chosen)
-    with team.view_of(RunFolder(Path(out))) as folder:
+    distributed = join(chosen)
+    with distributed.view_of(RunFolder(Path(out))) as folder:
         folder.refuse_place_among_pictures(layout)
         folder.refuse_foreign_files()
-        begun = read_record(folder.checkpoint).recipe if folder.checkpoint.is_file() else None
-        cores = team.size * worth_in_cores(chosen)
+        begun = read_state(folder.checkpoint).recipe if folder.checkpoint.is_file() else None
+        cores = distributed.size * worth_in_cores(chosen)
         planned = plan(layout, recipes.merge(tables, keywords), source, begun, cores)
-        planned = planned._replace(recipe=team.from_leader(planned.recipe))
-        return conduct(planned, folder, chosen, team, compile, Display(quiet or not team.leads))
-
-
-def import_model(checkpoint: PathLike, out: PathLike, *, size: int | None = None) -> Path:
-    """Write a ResNet or U-Net generator of pytorch-CycleGAN-and-pix2pix as the model file `out`."""
-    require_extra("train", "Importing a model")
-    from sketchsmith.training.importing import convert
-
-    return convert(Path(checkpoint), Path(out), size)
+        planned = planned._replace(recipe=distributed.broadcast(planned.recipe))
+        return run_training(
+            planned, folder, chosen, distributed, compile, Display(quiet or not distributed.is_main)
+        )

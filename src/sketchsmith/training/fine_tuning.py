@@ -8,13 +8,13 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from sketchsmith.data.domains import DIRECTION_TO
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.model_file import find_model
-from sketchsmith.training import checkpoint
-from sketchsmith.training.run_folder import RunFolder
-from sketchsmith.training.sides import DIRECTION_TO
+from sketchsmith.inference.model_file import find_model
+from sketchsmith.inference.translator import load
+from sketchsmith.training.run import checkpoint
+from sketchsmith.training.run.folder import RunFolder
 from sketchsmith.training.trainer import Trainer
-from sketchsmith.translator import load
 
 
 def inherited_settings(init: Sequence[str]) -> dict[str, Any]:
@@ -37,29 +37,32 @@ def start_from_models(trainer: Trainer) -> list[str]:
     init = [Path(path) for path in trainer.recipe.init]
     if not init:
         return []
-    files = dict(zip(trainer.sides, init, strict=False))
+    files = dict(zip(trainer.domains, init, strict=False))
     if init[0].is_dir():
         files = {
-            side: find_model(init[0], reverse=False).with_stem(DIRECTION_TO[side]) for side in trainer.sides
+            domain: find_model(init[0], reverse=False).with_stem(DIRECTION_TO[domain])
+            for domain in trainer.domains
         }
-        files = {side: file for side, file in files.items() if file.is_file() or side == trainer.sides[0]}
+        files = {
+            domain: file for domain, file in files.items() if file.is_file() or domain == trainer.domains[0]
+        }
         _load_discriminators(RunFolder(init[0]).checkpoint, trainer)
-    for side, file in files.items():
+    for domain, file in files.items():
         load(file)  # Refuses a missing, damaged or foreign file in plain words.
         stored = {
             one.name: torch.tensor(onnx.numpy_helper.to_array(one))
             for one in onnx.load(file).graph.initializer
         }
-        if not _fits(trainer.generators[side], stored):
+        if not _fits(trainer.generators[domain], stored):
             raise SketchsmithError(
                 f"{file} does not fit this run's generator. Its network settings, its conditions and, "
                 "for a U-Net, its size must be the same."
             )
         for group in filter(None, (trainer.generators, trainer.averages)):
-            group[side].load_state_dict(stored, strict=False)
+            group[domain].load_state_dict(stored, strict=False)
     return [
-        f"{DIRECTION_TO[side]} starts {f'from {files[side]}' if side in files else 'afresh'}."
-        for side in trainer.sides
+        f"{DIRECTION_TO[domain]} starts {f'from {files[domain]}' if domain in files else 'afresh'}."
+        for domain in trainer.domains
     ]
 
 
@@ -74,7 +77,7 @@ def _fits(network: nn.Module, stored: dict[str, Tensor]) -> bool:
 def _load_discriminators(path: Path, trainer: Trainer) -> None:
     """They are optional: the run's models may have been copied without its checkpoint."""
     if path.is_file():
-        checkpoint.read_record(path)
+        checkpoint.read_state(path)
         for name, judge in trainer.discriminators.items():
             if _fits(judge, stored := checkpoint.read_tensors(path, f"networks.{name}.")):
                 judge.load_state_dict(stored)

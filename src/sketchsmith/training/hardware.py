@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.memory import reusing_memory
+from sketchsmith.utils.memory import reusing_memory
 
 
 def choose_device(name: str | None, compiled: bool = False) -> torch.device:

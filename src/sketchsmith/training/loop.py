@@ -10,17 +10,17 @@ from dataclasses import dataclass, field
 
 import torch
 
+from sketchsmith.data.domains import DIRECTION_TO
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import grid, write_image
-from sketchsmith.training import checkpoint
-from sketchsmith.training.data.sampler import Sampler
-from sketchsmith.training.display import Display
-from sketchsmith.training.events import write_events
-from sketchsmith.training.record import Record
-from sketchsmith.training.run_folder import RunFolder
-from sketchsmith.training.scoring import Scorer
-from sketchsmith.training.sides import DIRECTION_TO
+from sketchsmith.training.loader.sampler import Sampler
+from sketchsmith.training.run import checkpoint
+from sketchsmith.training.run.display import Display
+from sketchsmith.training.run.folder import RunFolder
+from sketchsmith.training.run.state import TrainState
+from sketchsmith.training.run.tensorboard_log import write_events
 from sketchsmith.training.trainer import Logged, Trainer
+from sketchsmith.training.validator import Validator
 
 SAVE_EVERY_SECONDS = 10.0
 # Large checkpoints are saved less often, so that saving takes at most this share of the time.
@@ -33,8 +33,8 @@ _STEPS_UNREAD = 64
 class Loop:
     trainer: Trainer
     sampler: Sampler
-    scorer: Scorer
-    record: Record
+    scorer: Validator
+    record: TrainState
     folder: RunFolder
     display: Display
     _unread: list[Logged] = field(default_factory=list)
@@ -66,7 +66,7 @@ class Loop:
                 progress = self.progress(record.step, record.seconds)
                 if progress < 1:
                     self._step(progress)
-                elapsed, stopping = self.trainer.team.agree(time.monotonic() - began, stop.is_set())
+                elapsed, stopping = self.trainer.distributed.agree(time.monotonic() - began, stop.is_set())
                 record.seconds = seconds_before + elapsed
                 self._show_progress(elapsed / max(1, record.step - first_step))
                 if self._milestone_is_due():
@@ -78,7 +78,7 @@ class Loop:
 
     def save(self) -> None:
         self._read_losses()
-        if self.trainer.team.leads:
+        if self.trainer.distributed.is_main:
             checkpoint.save(self.folder.checkpoint, self.trainer, self.record)
 
     def _step(self, progress: float) -> None:
@@ -123,15 +123,15 @@ class Loop:
     def _score(self) -> None:
         record, trainer = self.record, self.trainer
         self._read_losses()
-        assessments = {side: self.scorer.assess(side, trainer.candidates) for side in trainer.sides}
-        record.add_milestone({side: assessment.scores for side, assessment in assessments.items()})
-        for side, assessment in assessments.items():
-            if record.best(side, self.scorer.truly_held_out) is record.history[-1]:
-                trainer.best[side].load_state_dict(trainer.candidates[side].state_dict())
+        assessments = {domain: self.scorer.assess(domain, trainer.candidates) for domain in trainer.domains}
+        record.add_milestone({domain: assessment.scores for domain, assessment in assessments.items()})
+        for domain, assessment in assessments.items():
+            if record.best(domain, self.scorer.truly_held_out) is record.history[-1]:
+                trainer.best[domain].load_state_dict(trainer.candidates[domain].state_dict())
             columns = list(zip(*assessment.samples, strict=True))
-            write_image(self.folder.sample(DIRECTION_TO[side], record.step), grid(columns))
+            write_image(self.folder.sample(DIRECTION_TO[domain], record.step), grid(columns))
         write_events(self.folder.logs, len(record.history), record.history[-1])
-        self.display.show_scores(assessments[trainer.sides[0]].scores, self.scorer.truly_held_out)
+        self.display.show_scores(assessments[trainer.domains[0]].scores, self.scorer.truly_held_out)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
-from sketchsmith.products import fastest_library
+from sketchsmith.kernels.matmul import fastest_library
 from sketchsmith.recipes.schema import Optimizer
 
 

@@ -8,61 +8,64 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sketchsmith.data.layout import Side
+from sketchsmith.data.domains import OTHER, TARGET_OF, Domain
+from sketchsmith.kernels import layers
+from sketchsmith.kernels.cuda_graphs import CudaGraphRunner
+from sketchsmith.kernels.layers import accelerate
+from sketchsmith.networks import build_discriminator, build_generator
+from sketchsmith.networks.backbone import Backbone
+from sketchsmith.networks.discriminators import View
+from sketchsmith.networks.generator import Generator
 from sketchsmith.recipes.schema import Recipe
 from sketchsmith.training import optimizers
-from sketchsmith.training.cpu.layers import accelerate
-from sketchsmith.training.graphs import Replayer
+from sketchsmith.training.batch import GENERATOR_OF, Batch
+from sketchsmith.training.distributed import SINGLE_PROCESS, Distributed
 from sketchsmith.training.hardware import send, working_dtype
-from sketchsmith.training.networks import build_discriminator, build_generator
-from sketchsmith.training.networks.backbone import Backbone
-from sketchsmith.training.networks.discriminators import View
-from sketchsmith.training.networks.generator import Generator
-from sketchsmith.training.objective import Objective, Term, independent_parts, terms_for
-from sketchsmith.training.pool import Pool
-from sketchsmith.training.sides import GENERATOR_OF, OTHER, TARGET_OF, Batch
-from sketchsmith.training.team import ALONE, Team
+from sketchsmith.training.image_pool import ImagePool
+from sketchsmith.training.losses.objective import Objective, Term, independent_parts, terms_for
 
 Logged = dict[str, Tensor]
 
 
 class _Inputs(NamedTuple):
     batch: Batch
-    pool_choices: dict[Side, Tensor]
+    pool_choices: dict[Domain, Tensor]
 
 
 class Trainer:
     def __init__(
         self,
         recipe: Recipe,
-        condition_widths: Mapping[Side, int],
+        condition_widths: Mapping[Domain, int],
         backbone: Backbone | None,
         device: torch.device,
         bits: int = 8,
-        team: Team = ALONE,
+        distributed: Distributed = SINGLE_PROCESS,
         compiled: bool = False,
     ) -> None:
         assert recipe.data.size is not None
-        self.recipe, self.device, self.team = recipe, device, team
+        self.recipe, self.device, self.distributed = recipe, device, distributed
         # bfloat16 holds about 8 bits, so it would lose the depth of deeper pictures.
         self.dtype = working_dtype(device, bits <= 8 and recipe.optimizer.bfloat16)
         target = TARGET_OF[recipe.direction]
-        self.sides = (target, OTHER[target]) if recipe.losses.both_directions else (target,)
-        """The sides that are drawn, the main direction's first."""
+        self.domains = (target, OTHER[target]) if recipe.losses.both_directions else (target,)
+        """The domains that are drawn, the main direction's first."""
 
         torch.manual_seed(recipe.seed)
         self.generators = {
-            side: build_generator(recipe.networks, recipe.data.size, condition_widths[side])
-            for side in self.sides
+            domain: build_generator(recipe.networks, recipe.data.size, condition_widths[domain])
+            for domain in self.domains
         }
         seen = 3 * recipe.losses.discriminator_sees_input
         self.discriminators = nn.ModuleDict(
             {
-                f"d_{side}": build_discriminator(recipe.networks, seen + condition_widths[side])
-                for side in self.sides
+                f"d_{domain}": build_discriminator(recipe.networks, seen + condition_widths[domain])
+                for domain in self.domains
             }
         )
-        self.networks = nn.ModuleDict({GENERATOR_OF[side]: self.generators[side] for side in self.sides})
+        self.networks = nn.ModuleDict(
+            {GENERATOR_OF[domain]: self.generators[domain] for domain in self.domains}
+        )
         self.networks.update(dict(self.discriminators.items()))
         for parameter in self.networks.to(device).parameters():
             if parameter.ndim == 4:
@@ -70,7 +73,7 @@ class Trainer:
         self.backbone = backbone and backbone.to(device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.averages = copy.deepcopy(self.generators) if recipe.optimizer.average_weights else {}
         self.best = copy.deepcopy(self.generators)
-        self.pools = {side: Pool(recipe.step.pool) for side in self.sides if recipe.step.pool}
+        self.pools = {domain: ImagePool(recipe.step.pool) for domain in self.domains if recipe.step.pool}
 
         drawing = [
             parameter for generator in self.generators.values() for parameter in generator.parameters()
@@ -78,8 +81,8 @@ class Trainer:
         self._judging = list(self.discriminators.parameters())
         # Listed once: walking the modules at every step takes about 1% of it.
         self._averaged = {
-            side: (list(average.parameters()), list(self.generators[side].parameters()))
-            for side, average in self.averages.items()
+            domain: (list(average.parameters()), list(self.generators[domain].parameters()))
+            for domain, average in self.averages.items()
         }
         self.optimizers = {
             "generators": optimizers.for_generators(recipe.optimizer, drawing),
@@ -90,17 +93,17 @@ class Trainer:
             self._compile()
         elif device.type == "cpu" and self.dtype == torch.float32:
             for network in filter(None, [*self.networks.values(), self.backbone]):
-                accelerate(network)
+                accelerate(network, layers.winograd_wins())
 
     def _compile(self) -> None:
         for network in filter(None, [*self.networks.values(), self.backbone]):
             network.compile(dynamic=False)
         for members in self.optimizers.values():
             optimizers.make_recordable(members, self.device)
-        self._update = Replayer(self._update_eagerly)
+        self._update = CudaGraphRunner(self._update_eagerly)
 
     @property
-    def candidates(self) -> dict[Side, Generator]:
+    def candidates(self) -> dict[Domain, Generator]:
         """The generators that are scored, and that may become the best."""
         return self.averages or self.generators
 
@@ -114,22 +117,24 @@ class Trainer:
         """
         plan, seed = self.recipe.step, self.recipe.seed
         # Dropout and the pools draw from the step's number, so a resumed run needs no saved generator state.
-        torch.manual_seed(((seed * 1_000_003 + number + 1) * self.team.size + self.team.rank) % 2**63)
+        torch.manual_seed(
+            ((seed * 1_000_003 + number + 1) * self.distributed.size + self.distributed.rank) % 2**63
+        )
         random = np.random.default_rng([seed, 3, number])
         for members in self.optimizers.values():
             optimizers.scale_rates(members, optimizers.rate_factor(self.recipe.optimizer, number, progress))
 
         paired = plan.on_pairs(number)
-        sides = self.sides[:1] if paired and number % plan.reverse_every else self.sides
-        terms = terms_for(self.recipe.losses, sides, progress >= plan.adversarial_from, paired)
-        count = len(batch["a"].image) * self.team.size
+        domains = self.domains[:1] if paired and number % plan.reverse_every else self.domains
+        terms = terms_for(self.recipe.losses, domains, progress >= plan.adversarial_from, paired)
+        count = len(batch["a"].image) * self.distributed.size
         choices = {
-            side: send(self.pools[side].choose(count, random), self.device)
-            for side in _judged(terms)
+            domain: send(self.pools[domain].choose(count, random), self.device)
+            for domain in _judged(terms)
             if self.pools
         }
         logged = self._update(terms, _Inputs(batch, choices))
-        self._update_averages(sides, number)
+        self._update_averages(domains, number)
         return logged
 
     def _update_eagerly(self, terms: tuple[Term, ...], inputs: _Inputs) -> Logged:
@@ -149,29 +154,31 @@ class Trainer:
     def _objective(self, terms: tuple[Term, ...], batch: Batch) -> Objective:
         # Batch norm would mix the two pictures' statistics.
         separable = self.recipe.networks.norm != "batch"
-        with_identity = [side for name, side, _ in terms if name == "identity" and separable]
-        return Objective(self.recipe.losses, self.networks, self.backbone, batch, self.team, with_identity)
+        with_identity = [domain for name, domain, _ in terms if name == "identity" and separable]
+        return Objective(
+            self.recipe.losses, self.networks, self.backbone, batch, self.distributed, with_identity
+        )
 
     def _update_generators(self, objective: Objective, terms: tuple[Term, ...]) -> Logged:
         self._let_discriminators_learn(False)
         values: Logged = {}
         for part in independent_parts(terms):
             with self.autocast():
-                found = {f"{name}_{side}": objective.term(name, side) for name, side, _ in part}
+                found = {f"{name}_{domain}": objective.term(name, domain) for name, domain, _ in part}
             values |= _backward(found, [term.weight for term in part])
         return self._descend("generators", values)
 
     def _update_discriminators(
-        self, objective: Objective, sides: list[Side], pool_choices: dict[Side, Tensor]
+        self, objective: Objective, domains: list[Domain], pool_choices: dict[Domain, Tensor]
     ) -> Logged:
         self._let_discriminators_learn(True)
         values: Logged = {}
-        for side in sides:
+        for domain in domains:
             with self.autocast():
-                fake = objective.view("syn", side).detached()
+                fake = objective.view("syn", domain).detached()
                 if self.pools:
-                    fake = self._through_pool(fake, self.pools[side], pool_choices[side])
-                found = {f"d_{side}": objective.discriminator_term(side, fake)}
+                    fake = self._through_pool(fake, self.pools[domain], pool_choices[domain])
+                found = {f"d_{domain}": objective.discriminator_term(domain, fake)}
             values |= _backward(found, [self.recipe.step.discriminator_loss_scale])
         return self._descend("discriminators", values)
 
@@ -179,10 +186,10 @@ class Trainer:
         for parameter in self._judging:
             parameter.requires_grad = learning
 
-    def _through_pool(self, fake: View, pool: Pool, choices: Tensor) -> View:
+    def _through_pool(self, fake: View, pool: ImagePool, choices: Tensor) -> View:
         """Each process passes the whole batch through its pool, so all the pools stay the same."""
-        everyone = pool.exchange(self.team.whole_batch(fake.with_context(fake.image)), choices)
-        planes = everyone[self.team.share_of(len(fake.image))]
+        everyone = pool.exchange(self.distributed.whole_batch(fake.with_context(fake.image)), choices)
+        planes = everyone[self.distributed.share_of(len(fake.image))]
         return View(planes[:, :3], None if fake.context is None else planes[:, 3:], fake.backbone)
 
     def _descend(self, group: str, values: Logged) -> Logged:
@@ -191,17 +198,17 @@ class Trainer:
         logged = torch.stack(list(values.values()))
         members = self.optimizers[group]
         gradients = [one.grad for member in members for one in member.param_groups[0]["params"]]
-        self.team.average([logged, *(gradient for gradient in gradients if gradient is not None)])
+        self.distributed.average([logged, *(gradient for gradient in gradients if gradient is not None)])
         for optimizer in members:
             optimizer.step()
             optimizer.zero_grad()
         return dict(zip(values, logged, strict=True))
 
     @torch.no_grad()
-    def _update_averages(self, sides: tuple[Side, ...], number: int) -> None:
-        for side in sides if self.averages else ():
-            every = 1 if side == self.sides[0] else self.recipe.step.reverse_every
-            average, newest = self._averaged[side]
+    def _update_averages(self, domains: tuple[Domain, ...], number: int) -> None:
+        for domain in domains if self.averages else ():
+            every = 1 if domain == self.domains[0] else self.recipe.step.reverse_every
+            average, newest = self._averaged[domain]
             torch._foreach_lerp_(average, newest, optimizers.average_share(number // every + 1))  # type: ignore[arg-type]
 
 
@@ -210,5 +217,5 @@ def _backward(values: dict[str, Tensor], weights: list[float]) -> Logged:
     return {name: value.detach() for name, value in values.items()}
 
 
-def _judged(terms: tuple[Term, ...]) -> list[Side]:
-    return [term.side for term in terms if term.name == "adversarial"]
+def _judged(terms: tuple[Term, ...]) -> list[Domain]:
+    return [term.domain for term in terms if term.name == "adversarial"]

@@ -6,8 +6,8 @@ from pathlib import Path
 import av
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.files import replacing
 from sketchsmith.images import Palette, Picture
+from sketchsmith.utils.files import replacing
 from sketchsmith.video.reading import read_clip, sample_clip
 from sketchsmith.video.stillness import held_still
 from sketchsmith.video.writing import write_gif, write_video

@@ -1,0 +1,73 @@
+"""How long from a design to its picture? Times are medians of wall-clock time, so use an idle machine.
+
+python -m benchmarks.rings.speed
+"""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+
+from sketchsmith import rings
+from sketchsmith.images import write_image
+from sketchsmith.networks import ResnetGenerator
+
+# The sampler wants a full grid. 32 would be rounded up to 35, which would flatter the neural render.
+TRACED_SAMPLES = 30
+
+
+def median_ms(work: Callable[[rings.Ring], object], designs: list[rings.Ring]) -> float:
+    """The first design is a warm-up. Each is used once, so no cache helps."""
+    times = []
+    for ring in designs:
+        started = time.perf_counter()
+        work(ring)
+        times.append(time.perf_counter() - started)
+    return round(1000 * statistics.median(times[1:]), 2)
+
+
+def main() -> None:
+    designs = [rings.Ring.random(seed) for seed in range(101)]
+    times = {
+        "new design": median_ms(lambda _: rings.Ring.random(), designs),
+        "design to sketch": median_ms(rings.sketch, designs),
+        "design to neural picture": median_ms(rings.render, designs),
+        "design to checked STL": median_ms(lambda ring: rings.export(ring, "stl"), designs[:12]),
+        "design to traced picture": median_ms(
+            lambda ring: rings.trace(ring, samples=TRACED_SAMPLES), designs[:6]
+        ),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        designs[0].save(Path(folder, "ring.json"))
+        write_image(Path(folder, "sketch.png"), rings.sketch(designs[0], "flat"))
+        for words in (
+            "render ring.json --out a.png",
+            "render sketch.png --out a.png",
+            "export ring.json --out a.stl",
+        ):
+            command = [sys.executable, "-m", "sketchsmith", "ring", *words.split()]
+            times[f"ring {words}"] = median_ms(
+                lambda _, command=command: subprocess.run(
+                    command, cwd=folder, check=True, capture_output=True
+                ),
+                designs[:6],
+            )
+    network, batch = ResnetGenerator().eval(), torch.zeros(1, 3, 400, 400)
+    with torch.inference_mode():
+        times["ResNet-9 forward"] = median_ms(lambda _: network(batch), designs[:4])
+
+    neural = times["design to neural picture"]
+    ratios = {
+        name: round(times[name] / neural, 1) for name in ("ResNet-9 forward", "design to traced picture")
+    }
+    print(json.dumps({"milliseconds": times, "neural is faster than": ratios}, indent=2))
+
+
+if __name__ == "__main__":
+    main()

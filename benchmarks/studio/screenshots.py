@@ -1,0 +1,60 @@
+"""Take the studio's screenshots for the README and the docs.
+
+python -m benchmarks.studio.screenshots [--seed N]
+"""
+
+from pathlib import Path
+
+import cyclopts
+from playwright.sync_api import Browser, Page
+
+from benchmarks.studio.driving import chromium, running, wait_until_settled
+from sketchsmith.images import Picture, grid, read_image, write_image
+from sketchsmith.rings import Ring
+from sketchsmith.studio.share_codes import to_share_code
+
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
+DESKTOP = {"viewport": {"width": 1360, "height": 800}}
+PHONE = {
+    "viewport": {"width": 375, "height": 720},
+    "device_scale_factor": 1.2,
+    "is_mobile": True,
+    "has_touch": True,
+}
+
+
+def opened(browser: Browser, link: str, device: dict) -> Page:
+    page = browser.new_page(**device)
+    page.add_init_script("Math.random = () => 0.25")  # The same candidates each time.
+    page.goto(link)
+    wait_until_settled(page)
+    return page
+
+
+def shot(page: Page) -> Picture:
+    page.wait_for_function("() => [...document.images].every((image) => image.complete)")
+    return read_image(page.screenshot())
+
+
+def main(*, seed: int = 1) -> None:
+    with running("studio") as (url, _), chromium() as browser:
+        link = f"{url}#ring={to_share_code(Ring.random(seed, metal='yellow-gold'))}"
+        write_image(IMAGES / "studio.png", shot(opened(browser, link, DESKTOP)))
+
+        phone = opened(browser, link, PHONE)
+        screens = [shot(phone)]
+        phone.get_by_label("3D solid").check()
+        phone.wait_for_selector("#dimensions text")
+        phone.evaluate("scrollTo(0, document.body.scrollHeight)")
+        screens.append(shot(phone))
+        phone.get_by_role("radio", name="Draw").check()
+        phone.get_by_role("radio", name="Rose gold", exact=True).check()
+        phone.get_by_role("button", name="Use my design").click()
+        phone.wait_for_selector("#result")
+        phone.evaluate("scrollTo(0, 0)")
+        screens.append(shot(phone))
+        write_image(IMAGES / "studio-phone.png", grid([screens], gap=24))
+
+
+if __name__ == "__main__":
+    cyclopts.run(main)

@@ -1,0 +1,118 @@
+"""The studies behind docs/results.md. Each resumes, and prints its table. Use an idle machine.
+
+    python -m benchmarks.training.quality DATA STUDY... --work runs/quality
+
+DATA holds cuhk/, facades/ and rings/. A study is cuhk-MINUTES, facades-MINUTES, or one of STUDIES.
+"""
+
+import statistics
+from dataclasses import replace
+from pathlib import Path
+
+import cyclopts
+import numpy as np
+import tomli_w
+from scipy import ndimage
+
+import sketchsmith
+from benchmarks.rings.artefacts import local_detail, luminance
+from sketchsmith import rings
+from sketchsmith.comparison.reproduction import PUBLISHED_SSIM
+from sketchsmith.images import Picture, list_images, read_image
+from sketchsmith.utils.files import write_atomically
+
+DIRECTIONS = {"cuhk": "AtoB", "facades": "BtoA"}
+CLAIMS = {
+    "weight-0": {"cyclic_synthesized": 0},
+    "weight-30": {"cyclic_synthesized": 30},
+    "weight-30-stopped": {"cyclic_synthesized": 30, "stop_gradient_at_cycled": True},
+}
+
+
+def as_files(out: Path, entries: dict[str, dict]) -> list[Path]:
+    folder = out.with_name(f"{out.name}-settings")
+    return [write_atomically(folder / f"{name}.toml", tomli_w.dumps(one)) for name, one in entries.items()]
+
+
+def defaults(data: Path, out: Path, seeds: str) -> str:
+    name, minutes = out.name.split("-")
+    options = {"direction": DIRECTIONS[name], "minutes": float(minutes), "seeds": seeds}
+    return sketchsmith.compare(data / name, out, methods="csgan-plus", **options).as_table()
+
+
+def all_methods(data: Path, out: Path) -> str:
+    name = out.name.removeprefix("methods-")
+    found = sketchsmith.compare(data / name, out, direction=DIRECTIONS[name], minutes=2)
+    return replace(found, published_ssim=PUBLISHED_SSIM[name]).as_table()
+
+
+def claim(data: Path, out: Path) -> str:
+    """It sets a default, so it is scored on pictures set aside from the training set."""
+    settings = {"method": "csgan", "data": {"crop": 64, "large_crops": 0.05}}
+    files = as_files(out, {name: settings | {"losses": losses} for name, losses in CLAIMS.items()})
+    folders = [data / "cuhk" / f"train{side}" for side in "AB"]
+    return sketchsmith.compare(folders, out, methods=files, seeds="0,1,2", steps=400).as_table()
+
+
+def partly_paired(_: Path, out: Path) -> str:
+    """Generated rings, of which a list names one in ten as a pair."""
+    look = {"pixels": 256, "style": "flat", "metal": "silver", "light": 0}
+    data = rings.dataset(out.with_name("generated-rings"), 100, test_count=30, **look)
+    named = (f"{file.name},{file.name}\n" for file in list_images(data / "trainA")[::10])
+    pairs = write_atomically(data / "pairs.csv", "a_file,b_file\n" + "".join(named))
+    ways = {"partly-paired": "auto", "pairs-alone": "paired", "unpaired-alone": "unpaired"}
+    files = as_files(out, {name: {"data": {"pairing": pairing}} for name, pairing in ways.items()})
+    return sketchsmith.compare(data, out, methods=files, pairs=pairs, minutes=6).as_table()
+
+
+def unpaired_facades(data: Path, out: Path) -> str:
+    options = {"direction": "BtoA", "pairing": "unpaired", "minutes": 17}
+    return sketchsmith.compare(data / "facades", out, methods="cyclegan", **options).as_table()
+
+
+def unpaired_rings(data: Path, out: Path) -> str:
+    found = sketchsmith.compare(data / "rings", out, methods="cyclegan", seeds="0,1,2,3,4", minutes=10)
+    wires = [luminance(read_image(file)) < 128 for file in list_images(data / "rings" / "testA")]
+    lines = [found.as_table()]
+    for folder in (*sorted((out / "outputs").iterdir()), out / "targets"):
+        pictures = [read_image(file) for file in list_images(folder)]
+        masks = map(metal, pictures) if folder.name == "targets" else wires
+        darker, overlaps, halos = zip(*map(faults, pictures, masks), strict=True)
+        lines.append(
+            f"{folder.name}: wire darker than ground by {min(darker):.0f} or more, "
+            f"overlap {min(overlaps):.2f} or more, halo {statistics.mean(halos):.1f}"
+        )
+    return "\n".join(lines)
+
+
+def metal(picture: Picture) -> np.ndarray:
+    """What is far in colour from the ground."""
+    return np.abs(picture - np.median(picture, axis=(0, 1))).max(2) > 40
+
+
+def faults(picture: Picture, wire: np.ndarray) -> tuple[float, float, float]:
+    """A swap makes the first negative and a collapse the second small. The third is the halo."""
+    grey, drawn, distances = luminance(picture), metal(picture), ndimage.distance_transform_edt(~wire)
+    ground = distances > 2
+    halo = np.abs(local_detail(grey, ground, 8))[ground & (distances <= 8)].mean()
+    return grey[ground].mean() - grey[wire].mean(), (drawn & wire).sum() / (drawn | wire).sum(), halo
+
+
+STUDIES = {
+    "methods-cuhk": all_methods,
+    "methods-facades": all_methods,
+    "claim": claim,
+    "partly-paired": partly_paired,
+    "unpaired-facades": unpaired_facades,
+    "unpaired-rings": unpaired_rings,
+}
+
+
+def main(data: Path, /, *studies: str, work: Path, seeds: str = "0") -> None:
+    for name in studies:
+        table = STUDIES[name](data, work / name) if name in STUDIES else defaults(data, work / name, seeds)
+        print(f"## {name}\n\n{table}\n", flush=True)
+
+
+if __name__ == "__main__":
+    cyclopts.run(main)

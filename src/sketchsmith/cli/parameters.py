@@ -1,0 +1,17 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+ShopFile = Annotated[
+    Path | None,
+    Parameter(env_var="SKETCHSMITH_SHOP", help="TOML file of the shop's metals, rates and limits."),
+]
+Port = Annotated[int, Parameter(help="The port to listen on, or 0 for any free one.")]
+Host = Annotated[str, Parameter(help="The address to listen on. 0.0.0.0 lets in others, with no login.")]
+AllowHost = Annotated[
+    list[str] | None,
+    Parameter(help="A further name to answer to, as behind a proxy. Repeat it for each one."),
+]

@@ -1,0 +1,49 @@
+"""`sketchsmith translate`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+import sketchsmith
+from sketchsmith.errors import SketchsmithError
+
+
+def translate(
+    model: Path,
+    /,
+    *inputs: Path,
+    out: Path,
+    reverse: bool = False,
+    settings: Annotated[list[str] | None, Parameter(name="--set")] = None,
+    half: Literal["left", "right"] | None = None,
+    native: bool = False,
+    device: Literal["cpu", "gpu"] | None = None,
+) -> int:
+    """Translate pictures and videos with a trained model. Each output has its input's size.
+
+    Args:
+        model: A run folder or an ONNX file.
+        inputs: Pictures, videos or folders of them.
+        out: A file for one input, or a folder that gets a PNG for each picture.
+        reverse: Use the run's other direction.
+        settings: A condition, as NAME=VALUE. Repeat it for each one.
+        half: Translate only this half of side-by-side pairs.
+        native: Run at each picture's own resolution, not at the scale that the model was trained for.
+        device: By default a GPU, if ONNX Runtime was installed with one.
+    """
+    values = {}
+    for setting in settings or ():
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise SketchsmithError(f"--set takes NAME=VALUE, not '{setting}'.")
+        values[name.strip()] = value.strip()
+    result = sketchsmith.translate(
+        model, inputs, out, reverse=reverse, native=native, half=half, settings=values, device=device
+    )
+    for reason in result.failed.values():
+        print(f"Error: {reason}", file=sys.stderr)
+    total = len(result.written) + len(result.failed)
+    print(f"Translated {len(result.written)} of {total} to {out}", file=sys.stderr)
+    return 1 if result.failed else 0

@@ -1,0 +1,1 @@
+"""Running a model file on ONNX Runtime. None of it needs torch."""

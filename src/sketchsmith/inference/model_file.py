@@ -1,0 +1,77 @@
+"""The model file: an ONNX generator whose metadata says all that is needed to run it."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from sketchsmith.errors import SketchsmithError
+from sketchsmith.inference.canvas import Fit
+from sketchsmith.inference.conditions import Condition
+from sketchsmith.utils.files import PathLike
+from sketchsmith.utils.validation import Schema, read_toml, require_known_version, validate
+
+FORMAT_VERSION = 1
+METADATA_KEY = "sketchsmith"
+SETTINGS_NAME = "settings.toml"
+
+Direction = Literal["AtoB", "BtoA"]
+
+
+class ModelInfo(Schema):
+    version: int = FORMAT_VERSION
+    method: str
+    direction: Direction
+    size: int
+    fit: Fit
+    multiple: int
+    """Each side of the input must be a multiple of this."""
+    reach: int
+    """How many pixels away the input can change the output, norms apart."""
+    normalises: bool = False
+    """Whether it has norms over the whole picture, which tiles and video frames must then share."""
+    channels: Literal[1, 3] = 3
+    bits: Literal[8, 16] = 8
+    """With `channels`, how the pictures that it learned to draw were stored."""
+    networks: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """The generator's settings, to fine-tune it."""
+    conditions: tuple[Condition, ...] = ()
+
+    @classmethod
+    def from_metadata(cls, metadata: dict[str, str], path: Path) -> "ModelInfo":
+        try:
+            values = json.loads(metadata[METADATA_KEY])
+            version = values["version"]
+        except (KeyError, TypeError, ValueError) as error:
+            raise SketchsmithError(f"{path} is an ONNX file, but not a sketchsmith model.") from error
+        require_known_version(version, FORMAT_VERSION, str(path))
+        return validate(cls, values, str(path))
+
+
+def opposite(direction: Direction) -> Direction:
+    return "BtoA" if direction == "AtoB" else "AtoB"
+
+
+def path_in_run(run: Path, direction: Direction) -> Path:
+    return run / f"{direction}.onnx"
+
+
+def find_model(model: PathLike, reverse: bool) -> Path:
+    """The ONNX file that `model`, a run folder or a file, stands for."""
+    path = Path(model)
+    if not path.exists():
+        raise SketchsmithError(f"There is no model at {path}.")
+    if path.is_file():
+        if reverse:
+            raise SketchsmithError(
+                f"{path} holds one direction. To reverse, name the run folder or the other direction's file."
+            )
+        return path
+    if not (path / SETTINGS_NAME).is_file():
+        raise SketchsmithError(f"{path} is not a run folder: it has no {SETTINGS_NAME}.")
+    trained: Direction = read_toml(path / SETTINGS_NAME).get("direction", "AtoB")
+    if not path_in_run(path, trained).is_file():
+        raise SketchsmithError(f"{path} has no model yet. Run its train command again to finish it.")
+    file = path_in_run(path, opposite(trained) if reverse else trained)
+    if not file.is_file():
+        raise SketchsmithError(f"{path} cannot be reversed: its method trains {trained} only.")
+    return file

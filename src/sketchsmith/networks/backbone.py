@@ -1,0 +1,82 @@
+"""Frozen ImageNet ResNet-18 features, for the perceptual term, the discriminators and held-out scores."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sketchsmith.errors import SketchsmithError
+from sketchsmith.networks.pretrained import IMAGENET_DEVIATION, IMAGENET_MEAN, fetch_from_hub, read_weights
+
+WIDTHS = (64, 128, 256)
+
+
+def load_backbone(name: str) -> "Backbone":
+    """`name` is a model on the Hugging Face hub, a folder that holds model.safetensors, or that file."""
+    try:
+        path = Path(name) if Path(name).exists() else fetch_from_hub(name, "model.safetensors")
+        return Backbone(read_weights(path / "model.safetensors" if path.is_dir() else path))
+    except KeyError as error:
+        raise SketchsmithError(
+            f"The backbone {name} is not a ResNet-18 in the layout of transformers."
+        ) from error
+    except SketchsmithError as error:
+        raise SketchsmithError(
+            f"{error} To train without pretrained features, add --backbone none. "
+            "Or give the path of a copy with --backbone FOLDER."
+        ) from error
+
+
+def _folded(weights: dict[str, Tensor], prefix: str, stride: int) -> nn.Conv2d:
+    """A convolution with its batch norm folded in."""
+    kernel = weights[f"{prefix}.convolution.weight"]
+    gain, offset, mean, variance = (
+        weights[f"{prefix}.normalization.{name}"]
+        for name in ("weight", "bias", "running_mean", "running_var")
+    )
+    scale = gain / (variance + 1e-5).sqrt()
+    layer = nn.Conv2d(kernel.shape[1], kernel.shape[0], kernel.shape[2], stride, kernel.shape[2] // 2)
+    layer.load_state_dict({"weight": kernel * scale.view(-1, 1, 1, 1), "bias": offset - mean * scale})
+    return layer
+
+
+class _Block(nn.Module):
+    def __init__(self, weights: dict[str, Tensor], prefix: str, stride: int) -> None:
+        super().__init__()
+        self.first = _folded(weights, f"{prefix}.layer.0", stride)
+        self.second = _folded(weights, f"{prefix}.layer.1", 1)
+        self.shortcut = _folded(weights, f"{prefix}.shortcut", stride) if stride > 1 else nn.Identity()
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.second(self.first(features).relu_()).add_(self.shortcut(features)).relu_()
+
+
+class Backbone(nn.Module):
+    """Pictures in [-1, 1] to features at 1/4, 1/8 and 1/16 of their size, each pixel's a unit vector."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, weights: dict[str, Tensor]) -> None:
+        super().__init__()
+        self.register_buffer("mean", 2 * torch.tensor(IMAGENET_MEAN).view(3, 1, 1) - 1)
+        self.register_buffer("deviation", 2 * torch.tensor(IMAGENET_DEVIATION).view(3, 1, 1))
+        self.stem = _folded(weights, "resnet.embedder.embedder", 2)
+        self.stages = nn.ModuleList(
+            nn.Sequential(
+                _Block(weights, f"resnet.encoder.stages.{stage}.layers.0", 2 if stage else 1),
+                _Block(weights, f"resnet.encoder.stages.{stage}.layers.1", 1),
+            )
+            for stage in range(len(WIDTHS))
+        )
+        self.requires_grad_(False)
+
+    def forward(self, image: Tensor) -> list[Tensor]:
+        features = self.stem(((image - self.mean) / self.deviation).to(self.stem.weight.dtype))
+        features = functional.max_pool2d(features, 3, 2, 1).relu_()
+        levels = []
+        for stage in self.stages:
+            features = stage(features)
+            levels.append(features * (features.square().sum(1, keepdim=True) + 1e-6).rsqrt())
+        return levels

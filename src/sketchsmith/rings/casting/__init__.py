@@ -1,0 +1,1 @@
+"""Checking a ring, and the files that go to the caster."""

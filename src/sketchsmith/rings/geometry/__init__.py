@@ -1,0 +1,1 @@
+"""From control points to a solid."""

@@ -1,0 +1,119 @@
+"""What would spoil a casting, found on the unrolled band in a fraction of a millisecond.
+
+Every strand passes each angle once, so at any angle the wires stack from bottom to top, and the
+openings are the spaces in that stack.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from sketchsmith.rings.geometry.curves import Band, Floats, ahead, behind, curvature
+from sketchsmith.rings.shop import Limits
+
+# A tube folds through itself where curvature times wire radius passes 1. This leaves room for polish.
+MAX_BEND = 0.75
+
+_SAMPLES = 384
+_COLUMNS = 512
+# Wires that miss or touch by less than this, in millimetres, may do either once they are faceted.
+_HAIR = 0.02
+
+
+@dataclass(frozen=True)
+class Flaw:
+    kind: Literal["fold", "loose", "window", "slit"]
+    angle: float
+    strands: tuple[int, ...]
+    severity: float
+
+
+@dataclass(frozen=True)
+class Outline:
+    """One wire on the unrolled band: its lower edge, centre and upper edge at evenly spaced angles."""
+
+    bottom: Floats
+    centre: Floats
+    top: Floats
+    flatness: Floats  # The cosine of the slope, which turns a vertical distance into a true one.
+    tightest_bend: float
+    tightest_bend_angle: float
+
+
+def outline(band: Band, strand: Floats) -> Outline:
+    line = band.unrolled(strand, _SAMPLES)
+    bends = curvature(band.wrap(line)) * band.wire / 2
+    along, up = (ahead(line) - behind(line)).T
+    slope = np.arctan2(up, along % band.circumference)
+    across, rise = -np.sin(slope) * band.wire / 2, np.cos(slope) * band.wire / 2
+    columns = np.arange(_COLUMNS) * band.circumference / _COLUMNS
+
+    def at_columns(positions: Floats, values: Floats) -> Floats:
+        return np.interp(columns, positions, values, period=band.circumference)
+
+    return Outline(
+        bottom=at_columns(line[:, 0] - across, line[:, 1] - rise),
+        centre=at_columns(line[:, 0], line[:, 1]),
+        top=at_columns(line[:, 0] + across, line[:, 1] + rise),
+        flatness=at_columns(line[:, 0], np.cos(slope)),
+        tightest_bend=float(bends.max()),
+        tightest_bend_angle=float(line[bends.argmax(), 0] / band.circumference * 360 % 360),
+    )
+
+
+def find_flaws(band: Band, outlines: Sequence[Outline], limits: Limits) -> list[Flaw]:
+    folds = [
+        Flaw("fold", wire.tightest_bend_angle, (index,), 1 + wire.tightest_bend - MAX_BEND)
+        for index, wire in enumerate(outlines)
+        if wire.tightest_bend > MAX_BEND
+    ]
+    return [*folds, *_loose_strands(band, outlines, limits), *_narrow_openings(band, outlines, limits)]
+
+
+def _loose_strands(band: Band, outlines: Sequence[Outline], limits: Limits) -> Iterator[Flaw]:
+    """Grow the ring from its first strand by the closest joint each time, and report the weak ones."""
+    centres = np.array([wire.centre for wire in outlines])
+    flatness = np.array([wire.flatness for wire in outlines])
+    distances = np.abs(centres[:, None] - centres) * np.maximum(flatness[:, None], flatness)
+    closest = distances.min(axis=2).tolist()
+    sound = band.wire * (1 - limits.joint_overlap) - 2 * _HAIR
+    joined, rest = [0], list(range(1, len(outlines)))
+    while rest:
+        distance, held, new = min((closest[held][new], held, new) for held in joined for new in rest)
+        if distance > sound:
+            angle = float(distances[held, new].argmin() * 360 / _COLUMNS)
+            yield Flaw("loose", angle, (held, new), 1 + distance - sound)
+        joined.append(new)
+        rest.remove(new)
+
+
+def _narrow_openings(band: Band, outlines: Sequence[Outline], limits: Limits) -> Iterator[Flaw]:
+    """Tiny windows and long slits. Wires that cross always leave a short wedge, which casts well enough."""
+    bottoms = np.array([wire.bottom for wire in outlines])
+    order, columns = bottoms.argsort(axis=0), np.arange(_COLUMNS)
+    tops = np.maximum.accumulate(np.array([wire.top for wire in outlines])[order, columns])
+    flatness = np.array([wire.flatness for wire in outlines])[order, columns]
+    flatness = (flatness[1:] + flatness[:-1]) / 2
+    gaps = (bottoms[order, columns][1:] - tops[:-1]) * flatness
+
+    for rank, gap in enumerate(gaps):
+        for run in _runs((gap > -_HAIR) & (gap < limits.min_gap)):
+            middle = run[len(run) // 2]
+            place = float(middle * 360 / _COLUMNS), tuple(order[rank : rank + 2, middle].tolist())
+            length = float((1 / flatness[rank, run]).sum()) * band.circumference / _COLUMNS
+            if gap[run[0] - 1] <= -_HAIR and gap[(run[-1] + 1) % _COLUMNS] <= -_HAIR:
+                yield Flaw("window", *place, 1)
+            elif length > limits.max_slit_length:
+                yield Flaw("slit", *place, 1 + (length - limits.max_slit_length) / 10)
+
+
+def _runs(mask: np.ndarray) -> list[np.ndarray]:
+    """The indices of each unbroken stretch of True round a closed loop."""
+    if mask.all():
+        return [np.arange(len(mask))]
+    starts, stops = np.flatnonzero(mask & ~behind(mask)), np.flatnonzero(~mask & behind(mask))
+    if mask[-1]:
+        stops = np.append(stops[1:], stops[0] + len(mask))
+    return [np.arange(start, stop) % len(mask) for start, stop in zip(starts, stops, strict=True)]

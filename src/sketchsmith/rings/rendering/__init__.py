@@ -1,0 +1,1 @@
+"""Pictures of a ring: sketched, neural and path-traced."""

@@ -1,0 +1,179 @@
+"""Path-traced pictures of a design, with Mitsuba.
+
+Polished metal is a mirror, and the table's shadow has a closed form, so no path is left to chance:
+samples only smooth the edges, and there is no noise to remove.
+"""
+
+import math
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from sketchsmith.errors import require_extra
+from sketchsmith.images import Picture
+from sketchsmith.rings.design import Ring
+from sketchsmith.rings.geometry.curves import Floats
+from sketchsmith.rings.geometry.tubes import sweep
+from sketchsmith.rings.rendering import lighting
+from sketchsmith.rings.rendering.camera import FRONT, PIXELS, Camera, View, require_within
+from sketchsmith.rings.shop import STANDARD_SHOP, Shop
+
+Progress = Callable[[float], object]
+
+SAMPLES = 64
+SAMPLE_RANGE = (1, 1024)
+
+# Mitsuba renders from any thread, but neither its import nor its first scene survives a race.
+_SET_UP_LOCK = threading.Lock()
+_BOUNCES = 7
+_STRIP_ROWS = 64
+_TABLE_TEXELS = 128
+_TABLE_WIDTH = 4.0  # In ring diameters.
+_TABLE_IN_REFLECTIONS = 0.56  # Dimmer than it looks, or the wire's edges would melt into it.
+_SHADOW_TEXELS = 128
+
+
+def trace(
+    ring: Ring,
+    *,
+    metal: str | None = None,
+    light: float = lighting.LIGHT,
+    view: View = FRONT,
+    pixels: int = PIXELS,
+    samples: int = SAMPLES,
+    shop: Shop = STANDARD_SHOP,
+    progress: Progress | None = None,
+) -> Picture:
+    """The ring in `metal`, or its own. `progress` is called with the share done, and may raise to stop."""
+    require_within("light", light, lighting.LIGHT_RANGE)
+    require_within("samples", samples, SAMPLE_RANGE)
+    camera = Camera(ring, view, pixels)
+    lines = ring.centre_lines(0.25)
+    reflectance = lighting.REFLECTANCE[shop.metal(metal or ring.metal).look]
+    with _SET_UP_LOCK:
+        require_extra("trace", "Path tracing")
+        import mitsuba as mi
+
+        mi.set_variant("scalar_rgb")
+        integrator = {"type": "path", "max_depth": _BOUNCES, "rr_depth": _BOUNCES, "hide_emitters": True}
+        wires = {f"wire{index}": _wire(mi, line, ring.wire, reflectance) for index, line in enumerate(lines)}
+        studio = {"lamps": _lamps(mi, camera, light), "table": _table(mi, ring, camera)}
+        scene = mi.load_dict({"type": "scene", "integrator": integrator, **studio, **wires}, parallel=False)
+
+    picture = _to_linear(np.array(lighting.BACKDROP) / 255) * _shadow(ring, camera)[..., None]
+    on_screen = camera.project(np.vstack(lines))[:, :2]
+    margin = ring.wire / 2 * camera.pixels_per_mm + 2
+    left, top = np.clip(on_screen.min(axis=0) - margin, 0, pixels - 1).astype(int).tolist()
+    right, bottom = np.clip(on_screen.max(axis=0) + margin + 1, 1, pixels).astype(int).tolist()
+    for row in range(top, bottom, _STRIP_ROWS):
+        window = picture[row : min(row + _STRIP_ROWS, bottom), left:right]
+        sensor = _sensor(mi, camera, (left, row), window.shape[:2], samples)
+        traced = np.array(mi.render(scene, sensor=sensor))
+        cover = traced[..., 3:]
+        window[:] = window * (1 - cover) + cover * _roll_off(traced[..., :3] / np.maximum(cover, 1e-6))
+        if progress:
+            progress((row + len(window) - top) / (bottom - top))
+    return np.rint(255 * _to_srgb(picture)).astype(np.uint8)
+
+
+def _wire(mi: Any, line: Floats, wire: float, reflectance: tuple[float, float, float]) -> Any:
+    # With an index of 1, this extinction gives the wanted colour face on, and white at a glance.
+    extinction = 2 * np.sqrt(np.divide(reflectance, 1.001 - np.array(reflectance)))
+    properties = mi.Properties()
+    properties["bsdf"] = mi.load_dict(
+        {"type": "conductor", "eta": 1.0, "k": {"type": "rgb", "value": extinction.tolist()}}
+    )
+    tube = sweep(line, wire / 2, sides=32)
+    mesh = mi.Mesh("wire", len(tube.vertices), len(tube.faces), properties, has_vertex_normals=True)
+    buffers = mi.traverse(mesh)
+    buffers["vertex_positions"] = tube.vertices.astype(np.float32).ravel()
+    buffers["faces"] = tube.faces.ravel()
+    buffers.update()
+    return mesh
+
+
+def _lamps(mi: Any, camera: Camera, light: float) -> dict[str, Any]:
+    polar, around = np.meshgrid(np.linspace(0, np.pi, 96), np.arange(192) * 2 * np.pi / 192, indexing="ij")
+    directions = np.stack(
+        (np.sin(polar) * np.sin(around), np.cos(polar), -np.sin(polar) * np.cos(around)), axis=-1
+    )
+    to_world = np.eye(4)
+    to_world[:3, :3] = np.column_stack((camera.right, camera.up, -camera.forward))
+    radiance = lighting.surroundings(directions, light)
+    return {
+        "type": "envmap",
+        "bitmap": _bitmap(mi, radiance),
+        "to_world": mi.ScalarTransform4f(to_world.tolist()),
+    }
+
+
+def _table(mi: Any, ring: Ring, camera: Camera) -> dict[str, Any]:
+    """The table as the metal sees it: a pool of light with the ring's shadow, fading into the dark room."""
+    half_width = _TABLE_WIDTH * camera.ring_diameter / 2
+    steps = ((np.arange(_TABLE_TEXELS) + 0.5) / _TABLE_TEXELS * 2 - 1) * half_width
+    points = np.stack(np.meshgrid(steps, steps), axis=-1)
+    distances = np.linalg.norm(points, axis=-1)
+    radiance = 0.025 + _TABLE_IN_REFLECTIONS * lighting.smoothstep(half_width, 0.25 * half_width, distances)
+    near = distances < camera.ring_diameter
+    radiance[near] *= lighting.shade(ring, points[near])
+    texture = {"type": "bitmap", "bitmap": _bitmap(mi, radiance), "raw": True}
+    return {
+        "type": "rectangle",
+        "to_world": mi.ScalarTransform4f().scale(half_width),
+        "bsdf": {"type": "conductor", "specular_reflectance": 0.0},
+        "emitter": {"type": "area", "radiance": texture},
+    }
+
+
+def _shadow(ring: Ring, camera: Camera) -> Floats:
+    """The table's shade at each pixel. It is smooth, so it is worked out coarsely and enlarged."""
+    coarse = lighting.shade(ring, camera.table_points(_SHADOW_TEXELS)).astype(np.float32)
+    return np.asarray(Image.fromarray(coarse).resize((camera.pixels,) * 2, Image.Resampling.BICUBIC))
+
+
+def _bitmap(mi: Any, grey: Floats) -> Any:
+    return mi.Bitmap(np.repeat(grey[..., None], 3, axis=2).astype(np.float32))
+
+
+def _sensor(mi: Any, camera: Camera, corner: tuple[int, int], shape: tuple[int, ...], samples: int) -> Any:
+    origin = camera.target - 1.5 * camera.ring_diameter * camera.forward
+    placement = mi.ScalarTransform4f().look_at(origin.tolist(), camera.target.tolist(), camera.up.tolist())
+    columns = math.isqrt(samples)  # The sampler wants a full grid.
+    film = {
+        "type": "hdrfilm",
+        "pixel_format": "rgba",
+        "rfilter": {"type": "tent", "radius": 0.85},
+        "sample_border": True,
+        "width": camera.pixels,
+        "height": camera.pixels,
+        "crop_offset_x": corner[0],
+        "crop_offset_y": corner[1],
+        "crop_width": shape[1],
+        "crop_height": shape[0],
+    }
+    return mi.load_dict(
+        {
+            "type": "orthographic",
+            "to_world": placement.scale([camera.width / 2, camera.width / 2, 1]),
+            "film": film,
+            "sampler": {"type": "multijitter", "sample_count": columns * math.ceil(samples / columns)},
+        }
+    )
+
+
+def _roll_off(radiance: Floats) -> Floats:
+    """Ease highlights into white, as film does."""
+    knee = 0.6
+    return np.where(radiance < knee, radiance, knee + (1 - knee) * np.tanh((radiance - knee) / (1 - knee)))
+
+
+def _to_linear(srgb: Floats) -> Floats:
+    return np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
+def _to_srgb(linear: Floats) -> Floats:
+    linear = np.clip(linear, 0, 1)
+    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)

@@ -1,0 +1,156 @@
+"""The training examples, with their conditions and the held-out split."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from sketchsmith.data.domains import DOMAINS, OTHER, TARGET_OF, Domain
+from sketchsmith.data.metadata import find_conditions, read_rows
+from sketchsmith.data.scan import DatasetScan
+from sketchsmith.errors import SketchsmithError, name_some
+from sketchsmith.inference.conditions import Condition, encode_conditions
+from sketchsmith.recipes.schema import Recipe
+from sketchsmith.training.loader.cache import Decoded, Example, PictureCache
+from sketchsmith.utils.parallel import attempt_each
+from sketchsmith.utils.sampling import subsample
+
+MOST_HELD_OUT = 16
+# A larger data set starts on a sample, and the rest is read as training reaches it.
+MOST_READ_FIRST = 2000
+_SAMPLE = 256
+_MOST_LATE_FAILURES = 0.1
+
+
+class Form(NamedTuple):
+    width: int
+    height: int
+    channels: int
+    bits: int
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """For paired data, both domains list the same examples."""
+
+    paired: bool
+    training: dict[Domain, list[Example]]
+    """Those that were read at the start come first."""
+    held_out: dict[Domain, list[Example]]
+    singles: dict[Domain, list[Example]]
+    """In partly paired data, the pictures that have no partner."""
+    conditions: dict[Domain, list[Condition]]
+    """What steers the generator that draws each domain."""
+    forms: dict[Domain, list[Form]]
+    """Of the pictures that were read at the start."""
+    store: PictureCache
+    say: Callable[[str], None]
+    _failed: dict[Example, str] = field(default_factory=dict)
+
+    @property
+    def count(self) -> int:
+        """Examples in all."""
+        listed = (*self.training.values(), *self.held_out.values())
+        return sum(map(len, listed)) // (1 + self.paired) + sum(map(len, self.singles.values()))
+
+    def depth(self, domain: Domain) -> dict[str, int]:
+        """The channels and bits that hold the pictures of a domain."""
+        forms = self.forms[domain]
+        return {"channels": max(one.channels for one in forms), "bits": max(one.bits for one in forms)}
+
+    def fetch(self, example: Example, domain: Domain) -> tuple[Example, Decoded]:
+        """The example or, if it turns out to be unreadable, one that is not."""
+        try:
+            return example, self.store.get(example)
+        except SketchsmithError as error:
+            if example not in self._failed:
+                self._failed[example] = str(error)
+                self.say(f"Left out: {error}")
+        if len(self._failed) > _MOST_LATE_FAILURES * self.count:
+            raise SketchsmithError(f"Too many pictures cannot be read. {name_some(self._failed.values(), 3)}")
+        return self.training[domain][0], self.store.get(self.training[domain][0])
+
+
+def load_dataset(
+    scan: DatasetScan, recipe: Recipe, device: torch.device, say: Callable[[str], None], quiet: bool
+) -> Dataset:
+    if scan.unmatched:
+        say(f"Left out, with no partner of the same name: {name_some(scan.unmatched, 20)}.")
+    listed, singles = (
+        {domain: [Example({domain: source}) for source in sources[domain]] for domain in DOMAINS}
+        for sources in (scan.sources, scan.singles)
+    )
+    if scan.paired:
+        pairs = [Example(a.sources | b.sources) for a, b in zip(*listed.values(), strict=True)]
+        listed = dict.fromkeys(DOMAINS, pairs)
+    store, lists = PictureCache(recipe.data, device), [*listed.values(), *singles.values()]
+    first = [
+        one for part in lists for one in (subsample(part, _SAMPLE) if len(part) > MOST_READ_FIRST else part)
+    ]
+    forms, problems = _read(list(dict.fromkeys(first)), store, quiet)
+    if len(problems) > len(forms) or not all(forms.keys() & listed[domain] for domain in DOMAINS):
+        raise SketchsmithError(f"Too few of the pictures can be used. {name_some(problems.values(), 3)}")
+    for problem in problems.values():
+        say(f"Left out: {problem}")
+
+    training, held_out = {}, {}
+    for domain in DOMAINS:
+        singles[domain] = [one for one in singles[domain] if one not in problems]
+        read = [one for one in listed[domain] if one in forms]
+        unread = [one for one in listed[domain] if one not in forms and one not in problems]
+        kept = min(MOST_HELD_OUT, round(len(read) * recipe.data.held_out))
+        # The split ignores the seed, so that runs with different seeds are scored on the same pictures.
+        shuffled = [read[index] for index in np.random.default_rng(len(read)).permutation(len(read))]
+        held_out[domain], training[domain] = shuffled[:kept], shuffled[kept:] + unread
+    everything = {domain: held_out[domain] + training[domain] + singles[domain] for domain in DOMAINS}
+    conditions = _attach_conditions(scan, everything, recipe, say)
+    by_side = {domain: [form[domain] for form in forms.values() if domain in form] for domain in DOMAINS}
+    return Dataset(scan.paired, training, held_out, singles, conditions, by_side, store, say)
+
+
+def _read(
+    examples: list[Example], store: PictureCache, quiet: bool
+) -> tuple[dict[Example, dict[Domain, Form]], dict[Example, str]]:
+    forms, problems = {}, {}
+    outcomes = attempt_each(store.decode, examples, "Reading pictures", quiet)
+    for example, outcome in zip(examples, outcomes, strict=True):
+        if isinstance(outcome, SketchsmithError):
+            problems[example] = str(outcome)
+        else:
+            forms[example] = {
+                domain: Form(*outcome.size, picture.shape[2], 8 * picture.itemsize)
+                for domain, picture in store.keep(example, outcome).pictures.items()
+            }
+    return forms, problems
+
+
+def _attach_conditions(
+    scan: DatasetScan, examples: dict[Domain, list[Example]], recipe: Recipe, say: Callable[[str], None]
+) -> dict[Domain, list[Condition]]:
+    wanted = recipe.data.conditions
+    conditions: dict[Domain, list[Condition]] = {"a": [], "b": []}
+    if wanted == ():
+        return conditions
+    files = {domain: [example.sources[domain].path for example in examples[domain]] for domain in DOMAINS}
+    rows = {domain: read_rows(getattr(scan.layout, domain), files[domain]) for domain in DOMAINS}
+    target = TARGET_OF[recipe.direction]
+    if scan.layout.side_by_side:
+        rows[OTHER[target]] = [{} for _ in files[OTHER[target]]]
+    elif scan.paired and not any(scan.singles.values()):
+        # A column describes the pair, so it steers the main direction whichever folder holds it.
+        rows[target] = [given | own for given, own in zip(rows[OTHER[target]], rows[target], strict=True)]
+    for domain in DOMAINS:
+        conditions[domain], notes = find_conditions(rows[domain], files[domain], wanted)
+        for note in notes:
+            say(note)
+        for example, row in zip(examples[domain], rows[domain], strict=True) if conditions[domain] else ():
+            settings = {condition.name: row[condition.name] for condition in conditions[domain]}
+            example.conditions[domain] = encode_conditions(conditions[domain], settings)
+    found = {condition.name for domain in DOMAINS for condition in conditions[domain]}
+    if unusable := [name for name in wanted or () if name not in found]:
+        raise SketchsmithError(
+            f"data.conditions names {name_some(unusable)}, but no metadata.jsonl can supply that."
+        )
+    return conditions

@@ -1,0 +1,90 @@
+"""The loss functions. Pictures are (N, 3, H, W) in [-1, 1], and every loss is a mean."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+def adversarial(scores: Sequence[Tensor], real: bool, kind: str) -> Tensor:
+    """How far score maps are from calling a picture real, or fake. CSGAN equations 8 and 9."""
+    if kind == "least-squares":
+        distances = [(score.float() - float(real)).square().mean() for score in scores]
+    else:
+        distances = [
+            functional.softplus(-score.float() if real else score.float()).mean() for score in scores
+        ]
+    return torch.stack(distances).mean()
+
+
+def perceptual(features: Sequence[Tensor], targets: Sequence[Tensor]) -> Tensor:
+    """Squared distance between unit feature vectors, averaged over pixels and then over levels."""
+    distances = [
+        (level - target).square().mean() * level.shape[1]
+        for level, target in zip(features, targets, strict=True)
+    ]
+    return torch.stack(distances).float().mean()
+
+
+def texture(features: Sequence[Tensor], targets: Sequence[Tensor]) -> Tensor:
+    """As `perceptual`, between means over 16 or 32 px, so detail a little out of place costs nothing."""
+    pooled = (
+        [
+            functional.avg_pool2d(level, cells, ceil_mode=True)
+            for level, cells in zip(levels, (4, 4, 2), strict=True)
+        ]
+        for levels in (features, targets)
+    )
+    return perceptual(*pooled)
+
+
+def contrast(first: Tensor, second: Tensor, pooled: Callable[[Tensor], Tensor] = lambda own: own) -> Tensor:
+    """The distance between local deviations. Where detail cannot be foreseen, other terms prefer none.
+
+    The root is that of the whole batch's mean, which `pooled` gives where processes share a batch.
+    """
+    squares = [
+        (ours - theirs).square().mean()
+        for ours, theirs in zip(_deviations(first), _deviations(second), strict=True)
+    ]
+    return pooled(torch.stack(squares)).add(1e-8).sqrt().mean()
+
+
+def _deviations(image: Tensor) -> list[Tensor]:
+    """Within cells of 4 and of 16 px."""
+    means, squares, found = image.float(), image.float().square(), []
+    for _ in range(2):
+        means, squares = (functional.avg_pool2d(one, 4, ceil_mode=True) for one in (means, squares))
+        found.append(((squares - means.square()).clamp(min=0).mean(1) + 2e-5).sqrt())
+    return found
+
+
+def colour(first: Tensor, second: Tensor) -> Tensor:
+    """L1 with brightness taken out. Plain L1 ignores hue wherever all three channels err the same way."""
+    difference = first - second
+    return (difference - difference.mean(1, keepdim=True)).abs().mean()
+
+
+def ssim(first: Tensor, second: Tensor, stride: int = 1) -> Tensor:
+    """Wang et al.'s structural similarity, with a Gaussian window at every `stride` pixels."""
+    with torch.autocast(first.device.type, enabled=False):
+        # The constants are those for a range of 0 to 1, times 4 for a range of 0 to 2.
+        x, y = (first + 1).contiguous(), (second + 1).contiguous()
+        down, across = (_windows(domain, stride, x.device) for domain in x.shape[2:])
+        mean_x, mean_y, squares, products = (
+            down @ (planes @ across.T) for planes in (x, y, torch.addcmul(y * y, x, x), x * y)
+        )
+        mean_squares, mean_products = mean_x * mean_x + mean_y * mean_y, mean_x * mean_y
+        luminance = (2 * mean_products + 4e-4) / (mean_squares + 4e-4)
+        structure = (2 * (products - mean_products) + 36e-4) / (squares - mean_squares + 36e-4)
+        return (luminance * structure).mean()
+
+
+@cache
+def _windows(length: int, stride: int, device: torch.device) -> Tensor:
+    """An 11-tap Gaussian in each row. On a CPU, a matrix product beats a depthwise convolution."""
+    offsets = torch.arange(length) - torch.arange(5, length - 5, stride)[:, None]
+    weights = torch.exp(-(offsets**2) / (2 * 1.5**2)) * (offsets.abs() <= 5)
+    return (weights / weights.sum(1, keepdim=True)).to(device)

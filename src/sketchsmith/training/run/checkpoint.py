@@ -1,0 +1,84 @@
+"""The checkpoint: one safetensors file with everything that a run needs to go on."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from sketchsmith.errors import SketchsmithError
+from sketchsmith.training.run.state import FORMAT_VERSION, TrainState
+from sketchsmith.training.trainer import Trainer
+from sketchsmith.utils.files import replacing
+from sketchsmith.utils.validation import require_known_version, validate
+
+_KEY = "sketchsmith"
+
+
+def _modules(trainer: Trainer) -> nn.ModuleDict:
+    groups = {"networks": trainer.networks, "averages": trainer.averages, "best": trainer.best}
+    return nn.ModuleDict({name: nn.ModuleDict(dict(group.items())) for name, group in groups.items()})  # type: ignore[attr-defined]
+
+
+def _optimizers(trainer: Trainer) -> dict[str, torch.optim.Optimizer]:
+    return {
+        f"optimizers.{group}.{index}": optimizer
+        for group, members in trainer.optimizers.items()
+        for index, optimizer in enumerate(members)
+    }
+
+
+def save(path: Path, trainer: Trainer, record: TrainState) -> None:
+    tensors = dict(_modules(trainer).state_dict())
+    for prefix, optimizer in _optimizers(trainer).items():
+        for parameter, state in optimizer.state_dict()["state"].items():
+            tensors |= {f"{prefix}.{parameter}.{name}": value for name, value in state.items()}
+    tensors |= {
+        f"pools.{domain}": pool.kept for domain, pool in trainer.pools.items() if pool.kept is not None
+    }
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+    with replacing(path) as partial:
+        try:
+            save_file(tensors, partial, {_KEY: record.model_dump_json()})
+        except SafetensorError as error:
+            raise SketchsmithError(f"Cannot write {path}: {error}. The last checkpoint is intact.") from error
+
+
+def read_tensors(path: Path, prefix: str) -> dict[str, Tensor]:
+    """The tensors under `prefix`, such as "best.b.", by the rest of their names."""
+    with safe_open(path, "pt") as file:
+        names = file.keys()
+        return {name.removeprefix(prefix): file.get_tensor(name) for name in names if name.startswith(prefix)}
+
+
+def read_state(path: Path) -> TrainState:
+    try:
+        with safe_open(path, "pt") as file:
+            values = json.loads(file.metadata()[_KEY])
+        version = values["version"]
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise SketchsmithError(f"{path} is not a sketchsmith checkpoint, or is damaged.") from error
+    require_known_version(version, FORMAT_VERSION, str(path))
+    return validate(TrainState, values, str(path))
+
+
+def restore(path: Path, trainer: Trainer) -> None:
+    tensors = load_file(path)
+    modules = _modules(trainer)
+    modules.load_state_dict({name: tensors[name] for name in modules.state_dict()})
+    for prefix, optimizer in _optimizers(trainer).items():
+        parameters = optimizer.param_groups[0]["params"]
+        state: dict[int, dict[str, Tensor]] = defaultdict(dict)
+        for key, value in tensors.items():
+            if key.startswith(f"{prefix}."):
+                index, name = key.removeprefix(f"{prefix}.").split(".")
+                # Fused optimisers need their state laid out in memory as its parameter is.
+                like = parameters[int(index)] if value.ndim else value
+                state[int(index)][name] = torch.empty_like(like).copy_(value)
+        optimizer.load_state_dict({"state": state, "param_groups": optimizer.state_dict()["param_groups"]})
+    for domain, pool in trainer.pools.items():
+        if f"pools.{domain}" in tensors:
+            pool.restore(tensors[f"pools.{domain}"].to(trainer.device))

@@ -1,0 +1,45 @@
+"""What a run knows about itself apart from tensors. It is stored in the checkpoint."""
+
+from sketchsmith.data.domains import Domain
+from sketchsmith.recipes.schema import Recipe
+from sketchsmith.utils.validation import Schema
+
+FORMAT_VERSION = 1
+
+
+class ValidationResult(Schema):
+    """A pause to score the held-out pictures."""
+
+    step: int
+    seconds: float
+    losses: dict[str, float]
+    """Means since the milestone before."""
+    scores: dict[Domain, dict[str, float]]
+
+
+class TrainState(Schema, frozen=False):
+    version: int = FORMAT_VERSION
+    recipe: Recipe
+    data_fingerprint: str
+    step: int = 0
+    seconds: float = 0
+    history: list[ValidationResult] = []  # noqa: RUF012 (pydantic copies defaults)
+    recent_losses: dict[str, tuple[float, int]] = {}  # noqa: RUF012
+    """Each term's sum and count since the last milestone."""
+
+    def add_loss(self, name: str, value: float) -> None:
+        total, count = self.recent_losses.get(name, (0, 0))
+        self.recent_losses[name] = (total + value, count + 1)
+
+    def add_milestone(self, scores: dict[Domain, dict[str, float]]) -> None:
+        losses = {name: total / count for name, (total, count) in self.recent_losses.items()}
+        self.history.append(
+            ValidationResult(step=self.step, seconds=self.seconds, losses=losses, scores=scores)
+        )
+        self.recent_losses = {}
+
+    def best(self, domain: Domain, held_out: bool) -> ValidationResult:
+        """The milestone whose weights are kept: the last, if no pictures are held out to choose by."""
+        if not held_out:
+            return self.history[-1]
+        return min(reversed(self.history), key=lambda milestone: milestone.scores[domain]["error"])

@@ -1,0 +1,12 @@
+"""Taking a few of many."""
+
+import math
+from collections.abc import Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+def subsample(items: Sequence[Item], most: int) -> Sequence[Item]:
+    """At most `most` items, evenly spaced."""
+    return items[:: max(1, math.ceil(len(items) / most))]

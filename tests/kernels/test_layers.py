@@ -1,0 +1,101 @@
+"""The faster CPU arithmetic against plain torch.nn."""
+
+import copy
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from sketchsmith.kernels import layers
+from sketchsmith.networks.discriminators import PatchDiscriminator
+from sketchsmith.networks.published import BatchNorm, ResnetGenerator, UnetGenerator
+from sketchsmith.utils.winograd import TILE, transforms
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def errors(plain, image, accelerate=layers.accelerate_every_layer):
+    """Relative, of the output, of the input's gradient, and of all the weights' gradients."""
+    fast = copy.deepcopy(plain).to(memory_format=torch.channels_last)
+    accelerate(fast, use_winograd=True)
+    assert fast.state_dict().keys() == plain.state_dict().keys()
+    results = []
+    for network, layout in ((plain, torch.contiguous_format), (fast, torch.channels_last)):
+        given = image.clone(memory_format=layout).requires_grad_()
+        output = network(given)
+        torch.manual_seed(1)
+        output.backward(torch.randn(output.shape, dtype=output.dtype))
+        weights = [torch.zeros_like(one) if one.grad is None else one.grad for one in network.parameters()]
+        results.append(
+            [output.detach(), given.grad, *(torch.cat([w.flatten() for w in weights]) for _ in weights[:1])]
+        )
+    return [float((ours - theirs).norm() / theirs.norm()) for theirs, ours in zip(*results, strict=True)]
+
+
+@pytest.mark.parametrize("taps", [3, 4])
+def test_the_transforms_give_the_direct_sum(taps):
+    random = np.random.default_rng(0)
+    signal, weights = random.normal(size=TILE), random.normal(size=taps)
+    inward, kernel, outward = transforms(taps)
+    assert outward @ ((kernel @ weights) * (inward @ signal)) == pytest.approx(np.correlate(signal, weights))
+
+
+@pytest.mark.parametrize("shape", [(1, 64, 64), (2, 17, 23), (3, 5, 6), (1, 70, 97)])
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: nn.Conv2d(64, 48, 3, padding=1, padding_mode="reflect"),
+        lambda: nn.Conv2d(64, 32, 4, padding=1),
+        lambda: nn.Conv2d(64, 3, 7, padding=3, padding_mode="reflect"),
+        lambda: nn.Conv2d(64, 1, 4, padding=1),
+        lambda: nn.Conv2d(64, 16, 3, 2, 1),
+        lambda: nn.Conv2d(64, 16, 4, 2, 1),
+        lambda: nn.Conv2d(64, 16, 5, 2, 2),
+        lambda: nn.ConvTranspose2d(64, 16, 3, 2, 1, 1),
+        lambda: nn.ConvTranspose2d(64, 16, 4, 2, 1),
+        lambda: nn.ConvTranspose2d(64, 16, 5, 2, 2, 1),
+        lambda: nn.InstanceNorm2d(64, affine=True),
+        lambda: BatchNorm(64),
+    ],
+)
+def test_each_layer_matches_in_float32_at_any_size(build, shape):
+    count, height, width = shape
+    assert max(errors(build(), torch.randn(count, 64, height, width))) < 1e-4
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_the_small_networks_layers_match_whether_or_not_they_learn(frozen, monkeypatch):
+    given, convolve = [], layers.winograd.convolve
+    monkeypatch.setattr(layers.winograd, "convolve", lambda *call: given.append(call) or convolve(*call))
+    network = nn.Sequential(
+        nn.Conv2d(3, 64, 3, 2, 1), nn.Conv2d(64, 64, 3, padding=1).requires_grad_(not frozen)
+    )
+    assert max(errors(network, torch.randn(4, 3, 18, 22), layers.accelerate)) < 1e-4
+    assert len(given) == 1
+
+
+def test_the_norm_keeps_its_digits_on_a_nearly_blank_page():
+    page = torch.randn(1, 8, 1, 1) + 0.1 * torch.randn(1, 8, 256, 256) * (torch.rand(256, 256) < 0.1)
+    assert max(errors(nn.InstanceNorm2d(8), page)) < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("build", "size"),
+    [
+        (lambda: ResnetGenerator(16, 2), (68, 76)),
+        (lambda: ResnetGenerator(16, 1, "batch"), (64, 64)),
+        (lambda: UnetGenerator(4, 5), (64, 96)),
+        (lambda: UnetGenerator(4, 5, 5, "affine-instance"), (64, 64)),
+        (lambda: PatchDiscriminator(16).layers, (131, 150)),
+    ],
+)
+def test_whole_networks_match(build, size):
+    network, image = build(), torch.randn(2, 3, *size)
+    assert errors(network, image)[0] < 1e-4
+    # In float32, any rounding tips a few ReLUs over, and each changes the gradient outright.
+    network.zero_grad()
+    assert max(errors(network.double(), image.double())) < 1e-9

@@ -1,0 +1,29 @@
+"""Real servers on loopback, and what the tests ask of their answers."""
+
+import threading
+from contextlib import contextmanager
+
+import httpx
+
+from sketchsmith.server.hosting import Server
+
+PATIENCE = 60
+MARKUP = '<img src=x> & "Co" $5 é'
+
+
+@contextmanager
+def client_of(app, **options):
+    server = Server(app, "127.0.0.1", 0, **options)
+    thread = threading.Thread(target=server.run)
+    thread.start()
+    try:
+        with httpx.Client(base_url=server.url, timeout=PATIENCE, trust_env=False) as client:
+            yield client
+    finally:
+        server.stop()
+        thread.join()
+
+
+def reason(response, status=422):
+    assert response.status_code == status, response.text
+    return response.json()["detail"]
