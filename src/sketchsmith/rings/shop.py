@@ -5,6 +5,7 @@ from typing import Any, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from sketchsmith.errors import SketchsmithError
+from sketchsmith.rings.storefront import Orders, Site
 from sketchsmith.utils.files import PathLike
 from sketchsmith.utils.validation import Schema, read_toml, require_known_version, suggest, validate
 
@@ -65,6 +66,8 @@ class Shop(Schema):
     metals: dict[str, Metal]
     limits: Limits = Limits()
     allowances: Allowances = Allowances()
+    orders: Orders = Orders()
+    site: Site = Site()
 
     @model_validator(mode="before")
     @classmethod
