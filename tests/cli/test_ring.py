@@ -38,6 +38,31 @@ def test_a_saved_design_is_replaced_only_when_forced(ring, capsys):
     assert Ring.load("ring.json") != ring
 
 
+@pytest.mark.parametrize(
+    "command", ["export a.stl", "pack a.zip", "sketch a.svg", "sketch a.jpg", "render a.png"]
+)
+def test_a_foreign_or_edited_file_is_replaced_only_when_forced(tmp_path, capsys, command):
+    out, command = tmp_path / command.split()[1], command.replace(" ", " ring.json --out ")
+    for _ in ("foreign", "edited"):
+        out.write_bytes(b"mine")
+        assert run(command) == 1
+        assert "--force" in capsys.readouterr().err and out.read_bytes() == b"mine"
+        assert run(f"{command} --force") == run(command) == 0
+        assert out.read_bytes() != b"mine"
+    assert {path.name for path in tmp_path.iterdir()} == {"ring.json", out.name}
+
+
+def test_another_design_replaces_a_picture_but_no_order_or_casting_file(tmp_path, capsys):
+    Ring.random(2).save("other.json")
+    assert run("sketch ring.json --out a.png") == run("sketch other.json --out a.png") == 0
+    assert run("pack ring.json --out a.zip") == run("pack ring.json --out a.zip --note Friday") == 0
+    assert run("export ring.json --out a.stl") == 0
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert run("pack other.json --out a.zip") == run("export other.json --out a.stl") == 1
+    assert capsys.readouterr().err.count("another design") == 2
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
 def test_check_reports_and_fails_on_a_fault(ring_of, tmp_path, capsys):
     (tmp_path / "shop.toml").write_text("labour = 10\nmetals.silver.price_per_gram = 0")
     assert run("check ring.json --json --shop shop.toml") == 0

@@ -9,6 +9,9 @@ ShopFile = Annotated[
     Path | None,
     Parameter(env_var="SKETCHSMITH_SHOP", help="TOML file of the shop's metals, rates and limits."),
 ]
+Force = Annotated[
+    bool, Parameter(help="Replace a file that sketchsmith did not write, or that was edited since.")
+]
 Port = Annotated[int, Parameter(help="The port to listen on, or 0 for any free one.")]
 Host = Annotated[str, Parameter(help="The address to listen on. 0.0.0.0 lets in others, with no login.")]
 AllowHost = Annotated[

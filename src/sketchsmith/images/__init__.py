@@ -10,7 +10,7 @@ from sketchsmith.images.reading import (
     read_image,
     read_samples,
 )
-from sketchsmith.images.writing import Palette, encode_image, write_animation, write_image
+from sketchsmith.images.writing import Palette, encode_animation, encode_image, write_animation, write_image
 
 __all__ = [
     "FORMATS",
@@ -21,6 +21,7 @@ __all__ = [
     "PictureSource",
     "Samples",
     "as_picture",
+    "encode_animation",
     "encode_image",
     "grid",
     "is_animated",

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from sketchsmith.utils.files import is_clutter
+
 FORMATS = {
     ".png": "PNG",
     ".jpg": "JPEG",
@@ -21,11 +23,6 @@ FORMATS = {
 """The kinds that are both read and written, with Pillow's name for each."""
 
 PHONE_SUFFIXES = (".heic", ".heif")
-
-
-def is_clutter(name: str) -> bool:
-    """Whether a file or folder is one that systems and notebooks leave lying about."""
-    return name.startswith(".") or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 def list_images(folder: Path, also: Iterable[str] = ()) -> list[Path]:

@@ -63,14 +63,18 @@ class Palette:
         return Image.fromarray(frame).quantize(palette=self._image, dither=Image.Dither.NONE)
 
 
-def write_animation(path: PathLike, frames: Sequence[Picture], seconds_per_frame: float) -> Path:
+def encode_animation(frames: Sequence[Picture], seconds_per_frame: float, suffix: str) -> bytes:
     """A looping animation: GIF, WebP or PNG."""
-    kind = FORMATS.get(Path(path).suffix.lower())
+    kind = FORMATS.get(suffix.lower())
     if kind not in ("GIF", "WEBP", "PNG"):
-        raise SketchsmithError(f"Cannot write an animation as {path}. Use .gif, .webp or .png.")
+        raise SketchsmithError(f"Cannot write an animation as '{suffix}'. Use .gif, .webp or .png.")
     convert = Palette(frames[:: max(1, len(frames) // 8)]).apply if kind == "GIF" else to_pillow
     first, *others = map(convert, frames)
     buffer = io.BytesIO()
     options = {"duration": round(seconds_per_frame * 1000), "loop": 0, **_SAVE_OPTIONS.get(kind, {})}
     first.save(buffer, kind, save_all=True, append_images=others, **options)
-    return write_atomically(path, buffer.getvalue())
+    return buffer.getvalue()
+
+
+def write_animation(path: PathLike, frames: Sequence[Picture], seconds_per_frame: float) -> Path:
+    return write_atomically(path, encode_animation(frames, seconds_per_frame, Path(path).suffix))

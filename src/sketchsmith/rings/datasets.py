@@ -5,6 +5,7 @@ Each picture is a pure function of the seed and its number, so a stopped run res
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,7 +13,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from sketchsmith.errors import SketchsmithError, require_extra
-from sketchsmith.images import is_clutter, read_image, write_image
+from sketchsmith.images import read_image, write_image
 from sketchsmith.rings.design import Ring, seeded
 from sketchsmith.rings.rendering.camera import PIXEL_RANGE, PIXELS, TILT_RANGE, View
 from sketchsmith.rings.rendering.lighting import LIGHT_RANGE
@@ -20,6 +21,7 @@ from sketchsmith.rings.rendering.sketches import EXACT, STYLES, Pen, Style, sket
 from sketchsmith.rings.rendering.tracing import SAMPLE_RANGE, Progress, trace
 from sketchsmith.rings.shop import LOOKS, Look
 from sketchsmith.utils.files import PathLike, read_text, write_atomically
+from sketchsmith.utils.folders import OutputFolder
 from sketchsmith.utils.parallel import map_each
 from sketchsmith.utils.validation import Schema, require_known_version, validate
 
@@ -82,7 +84,7 @@ def dataset(
         )
     values = {"seed": seed, "pixels": pixels, "samples": samples, "paired": paired, "style": style}
     settings = validate(_Settings, values | {"metal": metal, "light": light}, "Data set")
-    folder = _claim(Path(out), settings)
+    folder = Path(out)
 
     def make(split: str, number: int) -> None:
         record, picture = _record_path(folder, split, number), _traced_path(folder, split, number)
@@ -115,7 +117,7 @@ def restyle(
     source = Path(source)
     values = _read_settings(source).model_dump() | {"style": style, "paired": paired}
     settings = validate(_Settings, values, "Data set")
-    folder = _claim(Path(out), settings)
+    folder = Path(out)
 
     def make(split: str, number: int) -> None:
         shot = _read_shot(_record_path(source, split, number))
@@ -175,21 +177,17 @@ def _read_settings(folder: Path) -> _Settings:
     return validate(_Settings, values, str(folder / _MANIFEST))
 
 
-def _claim(folder: Path, settings: _Settings) -> Path:
+@contextmanager
+def _claimed(folder: Path, settings: _Settings) -> Iterator[None]:
     """Take an empty folder, or one that was begun with the same settings."""
-    if (folder / _MANIFEST).exists():
+    output = OutputFolder(folder, _MANIFEST, "ring data set")
+    with output.claimed():
+        if not output.begun:
+            write_atomically(folder / _MANIFEST, settings.model_dump_json(indent=2))
         begun = _read_settings(folder)
-        changes = [f"{key} was {value}" for key, value in begun if value != getattr(settings, key)]
-        if changes:
-            raise SketchsmithError(
-                f"{folder} holds a data set with other settings ({', '.join(changes)}). "
-                "Choose another folder."
-            )
-    elif folder.is_dir() and not all(is_clutter(path.name) for path in folder.iterdir()):
-        raise SketchsmithError(f"{folder} is not empty, and is not a ring data set. Choose another folder.")
-    else:
-        write_atomically(folder / _MANIFEST, settings.model_dump_json(indent=2))
-    return folder
+        if changes := [f"{key} was {value}" for key, value in begun if value != getattr(settings, key)]:
+            raise output.refusal(f"holds a data set with other settings ({', '.join(changes)})")
+        yield
 
 
 def _run(
@@ -199,15 +197,16 @@ def _run(
     jobs: list[tuple[str, int]],
     progress: Progress | None,
 ) -> None:
-    # Mitsuba spreads each picture over all cores. More threads keep them busy between pictures.
-    made = map_each(lambda job: make(*job), jobs, "Tracing", quiet=True)
-    try:
-        for done, _ in enumerate(made, start=1):
-            if progress:
-                progress(done / len(jobs))
-    finally:
-        made.close()  # Waits for the pictures under way, so that the metadata lists them.
-        _write_metadata(folder, settings)
+    with _claimed(folder, settings):
+        # Mitsuba spreads each picture over all cores. More threads keep them busy between pictures.
+        made = map_each(lambda job: make(*job), jobs, "Tracing", quiet=True)
+        try:
+            for done, _ in enumerate(made, start=1):
+                if progress:
+                    progress(done / len(jobs))
+        finally:
+            made.close()  # Waits for the pictures under way, so that the metadata lists them.
+            _write_metadata(folder, settings)
 
 
 def _write_metadata(folder: Path, settings: _Settings) -> None:

@@ -1,0 +1,34 @@
+"""`sketchsmith ring check`."""
+
+from json import dumps
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from sketchsmith.cli.parameters import ShopFile
+
+
+def check(
+    design: Path, /, *, json: Annotated[bool, Parameter(negative=())] = False, shop: ShopFile = None
+) -> int:
+    """Measure, weigh and price the solid. The exit status is 1 if it cannot be cast.
+
+    Parameters
+    ----------
+    json
+        Print one JSON object.
+    """
+    from sketchsmith import rings
+
+    report = rings.check(rings.Ring.load(design), rings.Shop.load(shop))
+    if json:
+        print(dumps(report.model_dump(mode="json"), indent=2))
+    else:
+        for name, value in report.summary().items():
+            print(f"{name:<16}{value}")
+        print()
+        for finding in report.findings:
+            print(f"{'ok' if finding.passed else 'FAIL':<5}{finding.name:<11}{finding.detail}")
+        print(f"\nThis ring {'can' if report.castable else 'cannot'} be cast.")
+    return 0 if report.castable else 1

@@ -1,0 +1,60 @@
+"""`sketchsmith ring dataset`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from sketchsmith.cli.ring.output import progress_bar
+from sketchsmith.cli.ring.parameters import Pixels
+
+
+def dataset(
+    *,
+    out: Path,
+    count: int,
+    test_count: int | None = None,
+    seed: int = 0,
+    pixels: Pixels = 400,
+    paired: Annotated[bool, Parameter(negative="--unpaired")] = True,
+    style: Literal["flat", "knot", "depth", "mixed"] = "depth",
+    metal: str | None = None,
+    light: float | None = None,
+    samples: int = 16,
+) -> None:
+    """Write sketches and traced pictures of random rings for `train`. Run it again to resume.
+
+    Parameters
+    ----------
+    count
+        Training rings.
+    test_count
+        Other rings, held out. Otherwise a tenth of the count.
+    paired
+        Whether sketches and pictures show the same rings.
+    style
+        mixed has all three styles, with varied framing, line widths and shaky strokes.
+    metal
+        Fix it at silver, yellow-gold, rose-gold or platinum. Otherwise it varies, and is a condition.
+    light
+        Fix it at this many degrees. Otherwise it varies, and is a condition.
+    samples
+        Paths traced for each pixel.
+    """
+    from sketchsmith import rings
+
+    with progress_bar("Tracing") as progress:
+        rings.dataset(
+            out,
+            count,
+            test_count=test_count,
+            seed=seed,
+            pixels=pixels,
+            paired=paired,
+            style=style,
+            metal=metal,
+            light=light,
+            samples=samples,
+            progress=progress,
+        )
+    print(f"Wrote {out}")

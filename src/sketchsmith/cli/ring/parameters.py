@@ -1,0 +1,13 @@
+"""Options that several ring commands share."""
+
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+Force = Annotated[
+    bool, Parameter(negative=(), help="Replace an edited or unknown file, or one of another design.")
+]
+Turn = Annotated[float, Parameter(help="Degrees that the ring is turned about its axis.")]
+Tilt = Annotated[float, Parameter(help="Degrees that the camera stands above the table, 15 to 60.")]
+Pixels = Annotated[int, Parameter(help="Width and height of the picture, 32 to 2048.")]
+Engine = Literal["neural", "traced"]
