@@ -11,7 +11,7 @@ from playwright.sync_api import Browser, Page
 from benchmarks.studio.driving import chromium, running, wait_until_settled
 from sketchsmith.images import Picture, grid, read_image, write_image
 from sketchsmith.rings import Ring
-from sketchsmith.studio.share_codes import to_share_code
+from sketchsmith.rings.share_codes import to_share_code
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 DESKTOP = {"viewport": {"width": 1360, "height": 800}}

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sketchsmith.inference.folders import translate
     from sketchsmith.inference.translator import load
     from sketchsmith.server import serve
-    from sketchsmith.studio import serve_studio
+    from sketchsmith.studio import orders, serve_studio
     from sketchsmith.training import train
 
 __all__ = [
@@ -27,6 +27,7 @@ __all__ = [
     "evaluate",
     "import_model",
     "load",
+    "orders",
     "reproduce",
     "serve",
     "serve_studio",
@@ -34,6 +35,7 @@ __all__ = [
     "translate",
 ]
 
+_PACKAGES = {"orders": "studio.orders", "rings": "rings"}
 _HOMES = {
     "check_data": "data",
     "compare": "comparison",
@@ -49,8 +51,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "rings":
-        return import_module(f"{__name__}.rings")
+    if name in _PACKAGES:
+        return import_module(f"{__name__}.{_PACKAGES[name]}")
     if name in _HOMES:
         return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
     raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

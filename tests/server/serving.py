@@ -1,5 +1,8 @@
 """Real servers on loopback, and what the tests ask of their answers."""
 
+import re
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 
@@ -22,6 +25,20 @@ def client_of(app, **options):
     finally:
         server.stop()
         thread.join()
+
+
+@contextmanager
+def started(*arguments):
+    with subprocess.Popen(
+        [sys.executable, *map(str, arguments)], stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            address = re.search(r"http://127\.0\.0\.1:\d+/", process.stderr.readline())
+            assert address, process.stderr.read()
+            with httpx.Client(base_url=address[0], timeout=PATIENCE, trust_env=False) as client:
+                yield process, client
+        finally:
+            process.kill()
 
 
 def reason(response, status=422):

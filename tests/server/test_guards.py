@@ -14,7 +14,7 @@ from sketchsmith.errors import SketchsmithError
 from sketchsmith.rings import parse_size
 from sketchsmith.server.model_app import model_app
 from sketchsmith.server.work_queue import WorkQueue
-from sketchsmith.studio.worker_process import WorkerProcess
+from sketchsmith.studio.worker_process import WorkerDied, WorkerProcess
 
 
 def answer_to_unfinished(client, path, headers, sent=b""):
@@ -98,6 +98,6 @@ def test_the_side_process_passes_on_errors_and_starts_again_after_a_crash():
         with pytest.raises(SketchsmithError, match="Cannot read the size"):
             call(partial(parse_size, "large"))
         assert call(os.getpid) == first != os.getpid()
-        with pytest.raises(EOFError):
+        with pytest.raises(WorkerDied):
             call(partial(os._exit, 1))
         assert call(os.getpid) != first

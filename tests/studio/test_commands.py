@@ -1,33 +1,15 @@
-import re
 import signal
 import socket
-import subprocess
 import sys
-from contextlib import contextmanager
 
-import httpx
 import psutil
 import pytest
-from server.serving import PATIENCE
+from server.serving import PATIENCE, started
 
 from sketchsmith.rings import Ring
 
 # A base install has none of these.
 WITHOUT_EXTRAS = "import sys; sys.modules.update(dict.fromkeys(['torch', 'mitsuba', 'transformers']))"
-
-
-@contextmanager
-def started(*arguments):
-    with subprocess.Popen(
-        [sys.executable, *map(str, arguments)], stderr=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            address = re.search(r"http://127\.0\.0\.1:\d+/", process.stderr.readline())
-            assert address, process.stderr.read()
-            with httpx.Client(base_url=address[0], timeout=PATIENCE, trust_env=False) as client:
-                yield process, client
-        finally:
-            process.kill()
 
 
 def test_a_plain_script_runs_the_studio_without_extras_and_leaves_nothing_behind(tmp_path):

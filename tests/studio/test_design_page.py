@@ -12,7 +12,7 @@ from studio.pages import button, download, expect_picture, wait_until
 from sketchsmith import rings
 from sketchsmith.images import read_image
 from sketchsmith.rings import Ring
-from sketchsmith.studio.share_codes import from_share_code, to_share_code
+from sketchsmith.rings.share_codes import from_share_code, to_share_code
 
 RING = Ring.random(1, metal="yellow-gold")
 

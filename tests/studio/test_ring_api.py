@@ -1,11 +1,14 @@
 import base64
 import io
 import json
+import os
 import threading
 import zipfile
 import zlib
+from functools import partial
 from pathlib import Path
 
+import httpx
 import numpy as np
 import pytest
 from server.serving import MARKUP, PATIENCE, client_of, reason
@@ -13,8 +16,9 @@ from server.serving import MARKUP, PATIENCE, client_of, reason
 from sketchsmith import rings
 from sketchsmith.images import encode_image, read_image
 from sketchsmith.rings import Ring
+from sketchsmith.rings.share_codes import to_share_code
 from sketchsmith.studio.ring_app import ring_app
-from sketchsmith.studio.share_codes import to_share_code
+from sketchsmith.studio.worker_process import WorkerProcess
 
 RING = Ring.random(1, metal="yellow-gold")
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -156,7 +160,7 @@ def test_an_uncastable_ring_is_reported_and_not_exported(studio):
 
 def test_a_solid_that_takes_too_long_is_stopped(studio, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("sketchsmith.studio.solid_routes.SECONDS_FOR_A_SOLID", 0.001)
+        patch.setattr("sketchsmith.studio.solid_builder.SECONDS_FOR_A_SOLID", 0.001)
         coincident = RING.model_copy(update={"strands": RING.strands[:1] * 5})
         assert "took over" in reason(post(studio, "check", coincident))
     assert post(studio, "check").status_code == 200
@@ -200,8 +204,44 @@ def test_tracing_reports_progress_stalls_nobody_and_stops_when_abandoned(studio,
         given_up.set()
 
 
-def test_without_the_tracer_the_install_line_is_given(monkeypatch):
+def test_without_the_tracer_the_install_line_goes_to_the_log_only(monkeypatch, caplog):
     monkeypatch.setattr("sketchsmith.errors.find_spec", lambda module: None)
     with client_of(ring_app()) as client:
         assert client.get("api/catalogue").json()["can_trace"] is False
-        assert "pip install" in reason(post(client, "trace"))
+        assert "pip" not in reason(post(client, "trace"))
+        assert "as a JPEG" in reason(client.post("api/translate", content=b"\0\0\0\x18ftypheic"))
+    assert "pip install" in caplog.text
+
+
+def test_an_answer_works_as_the_next_body(studio):
+    made = studio.post("api/ring/new?seed=3")
+    assert design_in(studio.post("api/ring/edit?height=8", content=made.content)).height == 8
+
+
+def test_the_work_of_clients_that_left_is_dropped(studio, monkeypatch):
+    built, release = [], threading.Event()
+
+    def held(worker, job, seconds):
+        built.append(job)
+        release.wait(PATIENCE)
+        return job()
+
+    monkeypatch.setattr(WorkerProcess, "call", held)
+    for _ in range(8):
+        with pytest.raises(httpx.ReadTimeout):
+            studio.post("api/ring/check", content=RING.to_json(), timeout=httpx.Timeout(PATIENCE, read=0.05))
+    studio.get("health")
+    release.set()
+    assert post(studio, "check").status_code == 200
+    assert len(built) <= 3
+
+
+@pytest.mark.parametrize(("deaths", "status"), [(1, 200), (2, 503)])
+def test_a_solid_is_tried_again_when_its_process_dies(studio, monkeypatch, deaths, status):
+    call, fatal = WorkerProcess.call, [partial(os._exit, 1)] * deaths
+    monkeypatch.setattr(
+        WorkerProcess,
+        "call",
+        lambda worker, job, seconds: call(worker, fatal.pop() if fatal else job, seconds),
+    )
+    assert post(studio, "check").status_code == status

@@ -25,6 +25,7 @@ app.command(data.app)
 app.command(serve.serve)
 app.command(studio.studio)
 app.command("sketchsmith.cli.ring:app", name="ring", help="Design, check, draw and export rings.")
+app.command("sketchsmith.cli.orders:app", name="orders", help="Read the orders placed in the studio.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,6 +1,8 @@
 """Every bad request gets a 4xx status and one plain reason."""
 
 import json
+import logging
+import re
 from collections.abc import Mapping
 
 from fastapi import FastAPI, Request, Response
@@ -12,6 +14,9 @@ from starlette.requests import ClientDisconnect
 from sketchsmith.errors import SketchsmithError
 
 _LONGEST_REASON = 600
+_COMMAND_ADVICE = re.compile(r"(?<=\.) [^.]*'sketchsmith \w[^.]*\.")
+
+_log = logging.getLogger(__name__)
 
 
 class ErrorResponse(BaseModel):
@@ -23,10 +28,20 @@ def error_response(status: int, reason: str, headers: Mapping[str, str] | None =
     return Response(json.dumps({"detail": reason[:_LONGEST_REASON]}), status, headers, "application/json")
 
 
+def _for_visitors(reason: str) -> str:
+    """A visitor cannot run commands or install anything, so that advice goes to the server's log."""
+    if "pip install" not in reason:
+        return _COMMAND_ADVICE.sub("", reason)
+    _log.warning("%s", reason)
+    if "HEIC" in reason:
+        return "This server cannot read HEIC photos. Save the photo as a JPEG, and send that."
+    return "This server is not set up to do that."
+
+
 def add_error_handlers(app: FastAPI) -> None:
     @app.exception_handler(SketchsmithError)
     async def impossible(request: Request, error: SketchsmithError) -> Response:
-        return error_response(422, str(error))
+        return error_response(422, _for_visitors(str(error)))
 
     @app.exception_handler(RequestValidationError)
     async def mistyped(request: Request, error: RequestValidationError) -> Response:
@@ -38,9 +53,8 @@ def add_error_handlers(app: FastAPI) -> None:
 
     @app.exception_handler(UnicodeEncodeError)
     async def garbled(request: Request, error: UnicodeEncodeError) -> Response:
-        return error_response(
-            422, "The request holds text that is not valid Unicode."
-        )  # JSON can spell such text.
+        # JSON can spell such text.
+        return error_response(422, "The request holds text that is not valid Unicode.")
 
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:

@@ -8,9 +8,18 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sketchsmith.server.error_responses import error_response
 
-_SECURITY_HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-    "img-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+
+def security_policy(embed_in: Collection[str] = ()) -> dict[str, str]:
+    """The header, for a page that only these origins may put in a frame."""
+    ancestors = " ".join(embed_in) or "'none'"
+    return {
+        "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+        "connect-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; "
+        f"frame-ancestors {ancestors}"
+    }
+
+
+_SECURITY_HEADERS = security_policy() | {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
@@ -35,7 +44,8 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_secured(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_SECURITY_HEADERS)
+                for name, value in _SECURITY_HEADERS.items():
+                    MutableHeaders(scope=message).setdefault(name, value)
             await send(message)
 
         objection = self._objection(scope) if scope["type"] == "http" else None

@@ -6,7 +6,7 @@ from fastapi import FastAPI
 
 from sketchsmith.inference.model_file import opposite, path_in_run
 from sketchsmith.inference.translator import Translator, load
-from sketchsmith.server.translate_routes import Direction, translate_routes
+from sketchsmith.server.translate_routes import Direction, Uploads, translate_routes
 from sketchsmith.server.web_app import web_app
 from sketchsmith.server.work_queue import CORES_A_PICTURE
 from sketchsmith.utils.files import PathLike
@@ -18,9 +18,9 @@ def model_app(model: PathLike) -> FastAPI:
     reversible = path_in_run(path, opposite(forward.info.direction)).is_file()
     # A file's name need not be valid Unicode, and a page must be.
     title = path.resolve().name.encode(errors="replace").decode()
-    app = web_app(__package__, "model", title, "Send a picture, and get it back translated.")
+    app = web_app(__package__, "model", lambda: title, "Send a picture, and get it back translated.")
     backward = _direction(load(path, reverse=True, threads=CORES_A_PICTURE)) if reversible else None
-    app.include_router(translate_routes(_direction(forward), backward))
+    app.include_router(translate_routes(Uploads(), _direction(forward), backward))
     return app
 
 

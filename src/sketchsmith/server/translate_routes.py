@@ -11,10 +11,10 @@ from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import Samples, read_samples, resize
 from sketchsmith.inference.conditions import Condition, Value, encode_conditions
 from sketchsmith.server.bodies import PictureFormat, gives, picture_response, read_body, takes
-from sketchsmith.server.work_queue import PICTURES_AT_ONCE, WorkQueue
+from sketchsmith.server.work_queue import PICTURES_AT_ONCE, Result, WorkQueue
 
 _OPTIONS = ("reverse", "native", "format")
-_TAKES_PICTURE = takes("A picture file: PNG, JPEG, WebP, AVIF, HEIC, TIFF, BMP, GIF or PPM.", "image/*")
+TAKES_PICTURE = takes("A picture file: PNG, JPEG, WebP, AVIF, HEIC, TIFF, BMP, GIF or PPM.", "image/*")
 
 
 class Limits(BaseModel):
@@ -51,20 +51,33 @@ class ModelSummary(BaseModel):
     limits: Limits
 
 
-def translate_routes(forward: Direction, backward: Direction | None = None) -> APIRouter:
+class Uploads:
+    """Reads the pictures that are sent, within `limits`, and works on them in a queue of their own."""
+
+    def __init__(self, limits: Limits = LIMITS) -> None:
+        self.limits = limits
+        self._queue = WorkQueue("uploads", threads=PICTURES_AT_ONCE, places=32)
+
+    async def run(self, request: Request, job: Callable[[Samples], Result], native: bool = False) -> Result:
+        with self._queue.place_held():
+            body = await read_body(request, self.limits.upload_bytes)
+        return await self._queue.run(lambda: job(self._read(body, native)))
+
+    def _read(self, body: bytes, native: bool) -> Samples:
+        picture = read_samples(body, max_pixels=self.limits.native_pixels if native else self.limits.pixels)
+        if max(picture.shape) > self.limits.side:
+            raise SketchsmithError(f"The image is over the limit of {self.limits.side:,} pixels a side.")
+        return picture
+
+
+def translate_routes(uploads: Uploads, forward: Direction, backward: Direction | None = None) -> APIRouter:
     router = APIRouter(prefix="/api")
-    queue = WorkQueue("uploads", threads=PICTURES_AT_ONCE, places=32)
     directions = [forward, backward] if backward else [forward]
     conditions = {name: each for direction in directions for name, each in direction.parameters().items()}
 
-    async def with_upload(request: Request, max_pixels: int, job: Callable[[Samples], Response]) -> Response:
-        with queue.place_held():
-            body = await read_body(request, LIMITS.upload_bytes)
-        return await queue.run(lambda: job(_read_upload(body, max_pixels)))
-
     @router.post(
         "/translate",
-        openapi_extra=_TAKES_PICTURE | {"parameters": [_parameter(*each) for each in conditions.items()]},
+        openapi_extra=TAKES_PICTURE | {"parameters": [_parameter(*each) for each in conditions.items()]},
         **gives("The translated picture, of the upload's size.", "image/png", "image/jpeg", "image/webp"),
     )
     async def translate(
@@ -84,23 +97,27 @@ def translate_routes(forward: Direction, backward: Direction | None = None) -> A
             names.get(key, key): value for key, value in request.query_params.items() if key not in _OPTIONS
         }
         encode_conditions(direction.conditions, conditions)  # Refuse a bad one before waiting for the upload.
-        return await with_upload(
+        return await uploads.run(
             request,
-            LIMITS.native_pixels if native else LIMITS.pixels,
             lambda picture: picture_response(direction.translate(picture, conditions, native), format),
+            native,
         )
 
-    @router.post("/thumbnail", openapi_extra=_TAKES_PICTURE, **gives("The picture.", "image/png"))
-    async def thumbnail(request: Request, side: Annotated[int, Query(ge=1, le=1024)] = 640) -> Response:
+    @router.post("/thumbnail", openapi_extra=TAKES_PICTURE, **gives("The picture.", "image/png"))
+    async def thumbnail(
+        request: Request,
+        side: Annotated[int, Query(ge=1, le=1024)] = 640,
+        whole: Annotated[bool, Query(description="Keep the picture's own size, whatever `side` is.")] = False,
+    ) -> Response:
         """The picture in the body as the model is shown it, scaled so that its longer side is `side`."""
 
         def scaled(picture: Samples) -> Response:
             height, width = (
                 max(1, round(each * side / max(picture.shape[:2]))) for each in picture.shape[:2]
             )
-            return picture_response(resize(picture, width, height))
+            return picture_response(picture if whole else resize(picture, width, height))
 
-        return await with_upload(request, LIMITS.pixels, scaled)
+        return await uploads.run(request, scaled)
 
     @router.get("/model")
     async def model() -> ModelSummary:
@@ -109,16 +126,9 @@ def translate_routes(forward: Direction, backward: Direction | None = None) -> A
             DirectionInfo(name=each.name, reverse=each is backward, conditions=each.parameters())
             for each in directions
         ]
-        return ModelSummary(directions=described, limits=LIMITS)
+        return ModelSummary(directions=described, limits=uploads.limits)
 
     return router
-
-
-def _read_upload(body: bytes, max_pixels: int) -> Samples:
-    picture = read_samples(body, max_pixels=max_pixels)
-    if max(picture.shape) > LIMITS.side:
-        raise SketchsmithError(f"The image is over the limit of {LIMITS.side:,} pixels a side.")
-    return picture
 
 
 def _parameter(name: str, condition: Condition) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """What the studio and `serve` share: the page, its files, the API's description and the health check."""
 
+from collections.abc import Callable, Collection
+from functools import cache
 from html import escape
 from importlib.metadata import version
 from importlib.resources import files
@@ -12,7 +14,9 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 from starlette.types import Lifespan
 
+from sketchsmith.server.disconnects import CancelOnDisconnect
 from sketchsmith.server.error_responses import ErrorResponse, add_error_handlers
+from sketchsmith.server.guard import security_policy
 
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _NOT_KEPT = {"Cache-Control": "no-cache"}  # Or an upgrade would mix old scripts with new ones.
@@ -23,11 +27,19 @@ class Health(BaseModel):
 
 
 def web_app(
-    package: str, page: str, title: str, summary: str, lifespan: Lifespan[FastAPI] | None = None
+    package: str,
+    page: str,
+    title: Callable[[], str],
+    summary: str,
+    lifespan: Lifespan[FastAPI] | None = None,
+    embed_in: Callable[[], Collection[str]] = tuple,
 ) -> FastAPI:
-    """An app whose home is `pages/<page>.html` of `package`, whose static files join the shared ones."""
+    """An app whose home is `pages/<page>.html` of `package`, whose static files join the shared ones.
+
+    `title` and `embed_in`, the sites that may frame the page, are asked at each visit.
+    """
     app = FastAPI(
-        title=title,
+        title=title(),
         summary=summary,
         version=version("sketchsmith"),
         docs_url=None,
@@ -37,7 +49,7 @@ def web_app(
         generate_unique_id_function=lambda route: route.name,
     )
     add_error_handlers(app)
-    home_page, docs_page = _page(package, page, title), _page(__package__, "docs", title)
+    app.add_middleware(CancelOnDisconnect)
     # They are all read now, so no request ever names a path on disk.
     static_files = {
         file.name: (file.read_bytes(), _MEDIA_TYPES[suffix])
@@ -48,11 +60,11 @@ def web_app(
 
     @app.get("/", include_in_schema=False)
     async def home() -> Response:
-        return HTMLResponse(home_page, headers=_NOT_KEPT)
+        return HTMLResponse(_page(package, page, title()), headers=_NOT_KEPT | security_policy(embed_in()))
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> Response:
-        return HTMLResponse(docs_page, headers=_NOT_KEPT)
+        return HTMLResponse(_page(__package__, "docs", title()), headers=_NOT_KEPT)
 
     @app.get("/static/{name}", include_in_schema=False)
     async def static(name: str) -> Response:
@@ -69,6 +81,7 @@ def web_app(
     return app
 
 
+@cache
 def _page(package: str, name: str, title: str) -> str:
     def read(part: str, owner: str = __package__) -> str:
         return (files(owner) / "pages" / f"{part}.html").read_text(encoding="utf-8")

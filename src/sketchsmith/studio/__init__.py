@@ -11,10 +11,11 @@ def serve_studio(
 ) -> None:
     """Run the ring studio until interrupted. `shop` is a TOML file of metals, rates and limits.
 
+    The studio follows changes to that file while it runs.
+
     Port 0 takes any free one. `allow_hosts` are further names to answer to, as behind a proxy.
     """
-    from sketchsmith.rings import Shop
     from sketchsmith.server.hosting import run
     from sketchsmith.studio.ring_app import ring_app
 
-    run(ring_app(Shop.load(shop)), host, port, allow_hosts)
+    run(ring_app(shop), host, port, allow_hosts)

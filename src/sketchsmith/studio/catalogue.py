@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -36,6 +37,7 @@ def catalogue_of(shop: rings.Shop) -> Catalogue:
     )
 
 
+@cache
 def _size_charts() -> dict[str, list[tuple[str, float]]]:
     least, most = rings.RANGES["bore"]
     charts: dict[str, dict[str, float]] = {}

@@ -1,17 +1,30 @@
-"""A design file as the body of a request."""
+"""A design as the body of a request."""
 
-from typing import Annotated
+import json
+from contextlib import suppress
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
+from sketchsmith.errors import SketchsmithError
 from sketchsmith.rings import MAX_DESIGN_BYTES, Ring
 from sketchsmith.server.bodies import read_body, takes
 
 
+def parse_json(body: bytes) -> Any:
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise SketchsmithError(f"The request is not valid JSON ({error}).") from error
+
+
 async def _read_design(request: Request) -> Ring:
-    return Ring.from_json(await read_body(request, MAX_DESIGN_BYTES))
+    body = await read_body(request, MAX_DESIGN_BYTES)
+    with suppress(SketchsmithError, KeyError, TypeError):  # It is then a design file, good or bad.
+        body = json.dumps(parse_json(body)["design"]).encode()
+    return Ring.from_json(body)
 
 
 Design = Annotated[Ring, Depends(_read_design)]
 
-TAKES_DESIGN = takes("A design file, or the `design` of another answer.", "application/json")
+TAKES_DESIGN = takes("A design file, or a whole answer that has a `design`.", "application/json")

@@ -9,10 +9,11 @@ from pydantic import BaseModel, Field
 
 from sketchsmith import rings
 from sketchsmith.rings import Ring
+from sketchsmith.rings.share_codes import from_share_code, to_share_code
 from sketchsmith.server.work_queue import WorkQueue
 from sketchsmith.studio.catalogue import Catalogue, catalogue_of
 from sketchsmith.studio.design_body import TAKES_DESIGN, Design
-from sketchsmith.studio.share_codes import from_share_code, to_share_code
+from sketchsmith.studio.live_shop import LiveShop
 from sketchsmith.utils.validation import Schema
 
 _PROFILE_ANGLES = np.linspace(-np.pi, np.pi, 73)
@@ -53,33 +54,32 @@ class Described(BaseModel):
     notice: str = Field("", description="What had to change for this shop, if anything.")
 
 
-def design_routes(shop: rings.Shop) -> APIRouter:
+def design_routes(shop: LiveShop) -> APIRouter:
     router = APIRouter(prefix="/api")
     queue = WorkQueue("designs", threads=2, places=64)
-    offer = catalogue_of(shop)
 
     async def described(make: Callable[[], Ring]) -> Described:
-        return await queue.run(lambda: _describe(make(), shop))
+        return await queue.run(lambda: _describe(make(), shop()))
 
     @router.get("/catalogue")
     async def catalogue() -> Catalogue:
         """The shop's metals, the size charts and the range of each setting."""
-        return offer
+        return catalogue_of(shop())
 
     @router.post("/ring/new")
     async def new(options: Annotated[SeededRingOptions, Query()]) -> Described:
         """Draw a random ring that can be cast."""
-        return await described(lambda: Ring.random(**options.stated(), shop=shop))
+        return await described(lambda: Ring.random(**options.stated(), shop=shop()))
 
     @router.post("/ring/edit", openapi_extra=TAKES_DESIGN)
     async def edit(ring: Design, options: Annotated[RingOptions, Query()]) -> Described:
         """Change settings, and repair the design if it could not be cast."""
-        return await described(lambda: ring.resized(**options.stated(), shop=shop))
+        return await described(lambda: ring.resized(**options.stated(), shop=shop()))
 
     @router.post("/ring/vary", openapi_extra=TAKES_DESIGN)
     async def vary(ring: Design, variation: Annotated[Variation, Query()]) -> Described:
         """More like this. Locked strands do not move."""
-        return await described(lambda: ring.varied(variation.seed, variation.amount, shop=shop))
+        return await described(lambda: ring.varied(variation.seed, variation.amount, shop=shop()))
 
     @router.post("/ring/lock", openapi_extra=TAKES_DESIGN)
     async def lock(ring: Design, locks: Annotated[Locks, Query()]) -> Described:

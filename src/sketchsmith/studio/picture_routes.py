@@ -17,6 +17,7 @@ from sketchsmith.server.bodies import PictureFormat, gives, picture_response
 from sketchsmith.server.work_queue import PICTURES_AT_ONCE, WorkQueue
 from sketchsmith.studio import textures
 from sketchsmith.studio.design_body import TAKES_DESIGN, Design
+from sketchsmith.studio.live_shop import LiveShop
 from sketchsmith.studio.progress_stream import MEDIA_TYPE, progress_stream
 from sketchsmith.utils.validation import Schema
 
@@ -53,7 +54,7 @@ class Drawing(Framing):
     style: Style = "depth"
 
 
-def picture_routes(shop: rings.Shop, model: Translator) -> APIRouter:
+def picture_routes(shop: LiveShop, model: Translator) -> APIRouter:
     router = APIRouter(prefix="/api/ring")
     live = WorkQueue("pictures", threads=PICTURES_AT_ONCE, places=64)
     tracing = WorkQueue("traced pictures", threads=1, places=4)
@@ -64,7 +65,9 @@ def picture_routes(shop: rings.Shop, model: Translator) -> APIRouter:
     @router.post("/render", openapi_extra=TAKES_DESIGN, **_GIVES_PICTURE)
     async def render(ring: Design, shot: Annotated[Shot, Query()]) -> Response:
         """The neural network's preview."""
-        draw = partial(rings.render, ring, light=shot.light, view=shot.view(), pixels=shot.pixels, shop=shop)
+        draw = partial(
+            rings.render, ring, light=shot.light, view=shot.view(), pixels=shot.pixels, shop=shop()
+        )
         return await answer(partial(draw, model=model), shot.format)
 
     @router.post("/sketch", openapi_extra=TAKES_DESIGN, **_GIVES_PICTURE)
@@ -81,8 +84,8 @@ def picture_routes(shop: rings.Shop, model: Translator) -> APIRouter:
     async def trace(ring: Design, shot: Annotated[Shot, Query()]) -> Response:
         """The path-traced picture, which takes seconds. Closing the connection stops the work."""
         require_extra("trace", "Path tracing")
-        shop.metal(ring.metal)  # Once the stream has begun, it is too late to refuse.
-        draw = partial(rings.trace, ring, light=shot.light, view=shot.view(), pixels=shot.pixels, shop=shop)
+        shop().metal(ring.metal)  # Once the stream has begun, it is too late to refuse.
+        draw = partial(rings.trace, ring, light=shot.light, view=shot.view(), pixels=shot.pixels, shop=shop())
         return progress_stream(tracing, partial(draw, samples=_TRACED_SAMPLES), shot.format)
 
     @router.get("/lamps", include_in_schema=False)

@@ -1,38 +1,28 @@
 """The solid of a design: its measurements, its files and the order pack."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, HTTPException, Query, Response
 
 from sketchsmith import rings
-from sketchsmith.errors import SketchsmithError
 from sketchsmith.server.bodies import gives
-from sketchsmith.server.work_queue import Result, WorkQueue
 from sketchsmith.studio.design_body import TAKES_DESIGN, Design
-from sketchsmith.studio.worker_process import WorkerProcess
+from sketchsmith.studio.live_shop import LiveShop
+from sketchsmith.studio.solid_builder import SolidBuilder
 
-SECONDS_FOR_A_SOLID = 20
 
-
-def solid_routes(shop: rings.Shop, worker: WorkerProcess) -> APIRouter:
+def solid_routes(shop: LiveShop, builder: SolidBuilder) -> APIRouter:
     router = APIRouter(prefix="/api/ring")
-    queue = WorkQueue("solids", threads=1, places=32)
 
-    async def aside(job: Callable[[], Result]) -> Result:
-        # Joining wires holds the GIL for a tenth of a second or more.
-        try:
-            return await queue.run(lambda: worker.call(job, SECONDS_FOR_A_SOLID))
-        except TimeoutError:
-            raise SketchsmithError(
-                f"This design's solid took over {SECONDS_FOR_A_SOLID} seconds. Use fewer strands or points."
-            ) from None
+    def require_no_orders() -> None:
+        if shop().orders.enabled:
+            raise HTTPException(403, "This shop makes its rings itself, so it gives out no casting files.")
 
     @router.post("/check", openapi_extra=TAKES_DESIGN)
     async def check(ring: Design) -> rings.Report:
         """Weight, price and whether the ring can be cast, measured on the solid."""
-        return await aside(partial(rings.check, ring, shop))
+        return await builder.run(partial(rings.check, ring, shop()))
 
     @router.post(
         "/export",
@@ -43,7 +33,9 @@ def solid_routes(shop: rings.Shop, worker: WorkerProcess) -> APIRouter:
         """The solid or the design file. STL, OBJ and 3MF are refused for a ring that cannot be cast."""
         if format == "json":
             return _attachment(ring.to_json(), "ring.json", "application/json")
-        content = await aside(partial(rings.export, ring, format, shop))
+        if format != "glb":  # The 3D view is drawn from that one.
+            require_no_orders()
+        content = await builder.run(partial(rings.export, ring, format, shop()))
         return _attachment(content, f"ring.{format}", rings.MEDIA_TYPES[format])
 
     @router.post("/pack", openapi_extra=TAKES_DESIGN, **gives("The order.", "application/zip"))
@@ -51,7 +43,8 @@ def solid_routes(shop: rings.Shop, worker: WorkerProcess) -> APIRouter:
         ring: Design, note: Annotated[str, Query(description="Printed on the job sheet.")] = ""
     ) -> Response:
         """The order for the jeweller: STL, 3MF, design, picture and job sheet."""
-        content = await aside(partial(rings.pack, ring, shop, note=note))
+        require_no_orders()
+        content = await builder.run(partial(rings.pack, ring, shop(), note=note))
         return _attachment(content, "ring-order.zip", "application/zip")
 
     return router

@@ -16,6 +16,10 @@ from typing import TypeVar
 Result = TypeVar("Result")
 
 
+class WorkerDied(Exception):
+    """The process ended in the middle of a call, as when the system runs out of memory."""
+
+
 class WorkerProcess:
     """For one thread at a time. It starts on the first call, and again if it has died."""
 
@@ -44,11 +48,9 @@ class WorkerProcess:
             self._process.stdin.write(pickle.dumps(job))
             self._process.stdin.flush()
             result, error = pickle.load(self._process.stdout)
-        except Exception:
+        except (EOFError, OSError, pickle.UnpicklingError) as failure:
             self.close()  # Or the next call might read this one's answer.
-            if overdue.is_set():
-                raise TimeoutError from None
-            raise
+            raise (TimeoutError if overdue.is_set() else WorkerDied) from failure
         finally:
             alarm.cancel()
         if error:

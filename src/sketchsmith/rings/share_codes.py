@@ -7,7 +7,7 @@ import base64
 import zlib
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.rings import MAX_DESIGN_BYTES, Ring
+from sketchsmith.rings.design import MAX_DESIGN_BYTES, Ring
 
 
 def to_share_code(ring: Ring) -> str:

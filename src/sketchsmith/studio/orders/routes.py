@@ -1,0 +1,94 @@
+"""Placing an order. No route reads one: the jeweller does that with `sketchsmith orders`."""
+
+import json
+import logging
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Literal
+
+from fastapi import APIRouter, HTTPException, Request
+from pydantic import BaseModel, Field
+
+from sketchsmith import rings
+from sketchsmith.server.bodies import read_body, takes
+from sketchsmith.server.work_queue import Result, WorkQueue
+from sketchsmith.studio.design_body import parse_json
+from sketchsmith.studio.live_shop import LiveShop
+from sketchsmith.studio.orders.book import BookError, OrderBook
+from sketchsmith.studio.orders.notices import Notifier, channels_of
+from sketchsmith.studio.orders.order import Customer, Order, Quote
+from sketchsmith.studio.orders.rate_limit import RateLimit
+from sketchsmith.studio.solid_builder import SolidBuilder
+from sketchsmith.utils.validation import Schema, validate
+
+_MAX_BYTES = rings.MAX_DESIGN_BYTES + 30_000
+_BODY = (
+    "JSON with the `design` and a `customer`, who has a `name`, an `email` or a `phone`, and any `note`. "
+    "It may add the `size_system`, and the `price` that the customer saw: if that has changed, "
+    "the answer is 409."
+)
+
+_log = logging.getLogger(__name__)
+
+
+class OrderRequest(Schema):
+    design: dict[str, Any]
+    customer: dict[str, Any]
+    size_system: Literal["US", "UK", "ISO", "JP"] | None = None
+    price: float | None = None
+
+
+class Receipt(BaseModel):
+    reference: str
+    repeat: bool = Field(description="The same request had already arrived, and this is its reference.")
+
+
+def order_routes(live_shop: LiveShop, builder: SolidBuilder, notifier: Notifier) -> APIRouter:
+    router = APIRouter(prefix="/api")
+    queue = WorkQueue("orders", threads=1, places=32)
+    rate = RateLimit()
+
+    async def in_book(job: Callable[[], Result]) -> Result:
+        try:
+            return await queue.run(job)
+        except BookError as error:
+            _log.error("An order was turned away. %s", error)
+            raise HTTPException(503, "Your request could not be saved. Please send it again.") from error
+
+    @router.post("/orders", openapi_extra=takes(_BODY, "application/json"))
+    async def place_order(request: Request) -> Receipt:
+        """Ask the jeweller to make a ring, in a shop that takes orders. It is safe to repeat."""
+        shop = live_shop()
+        if not shop.orders.enabled:
+            raise HTTPException(403, "This studio does not take orders.")
+        asked = validate(OrderRequest, parse_json(await read_body(request, _MAX_BYTES)), "The request")
+        customer = validate(Customer, asked.customer, "Check your details")
+        design = rings.Ring.from_json(json.dumps(asked.design))
+        address = request.client.host if request.client else ""
+        book = OrderBook.of(shop, live_shop.folder)
+
+        def admit() -> Order | None:
+            earlier = book.earlier(design, customer)
+            if not earlier:
+                rate.require_room(address, shop.orders)
+            return earlier
+
+        def store(quote: Quote) -> Receipt:
+            # Again, because other requests have had their turn while this one was priced.
+            if earlier := admit():
+                return Receipt(reference=earlier.reference, repeat=True)
+            order = book.add(design, asked.size_system, quote, customer, channels_of(shop))
+            rate.count(address)
+            notifier.wake()
+            return Receipt(reference=order.reference, repeat=False)
+
+        if earlier := await in_book(admit):
+            return Receipt(reference=earlier.reference, repeat=True)
+        report = await builder.run(partial(rings.check, design, shop))
+        report.require_castable()
+        if "price" in asked.model_fields_set and asked.price != report.price:
+            raise HTTPException(409, "The price has just changed. Look at the new one, and send again.")
+        quote = Quote(price=report.price, currency=report.currency, rows=report.summary())
+        return await in_book(partial(store, quote))
+
+    return router
