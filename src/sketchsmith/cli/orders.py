@@ -36,7 +36,7 @@ def list_orders(*, shop: ShopFile, json: Json = False, csv: bool = False) -> Non
         print("There are no orders yet.")
     else:
         columns = ("Reference", "Placed", "Metal", "Price", "Name")
-        rows = [(*columns, "")]
+        rows: list[tuple[str, ...]] = [(*columns, "")]
         for order in orders:
             unsent = [f"{notice.channel} not sent yet" for notice in order.notices if not notice.sent]
             rows.append((*(order.summary().get(column, "") for column in columns), ", ".join(unsent)))
