@@ -1,4 +1,8 @@
 import json
+import signal
+import subprocess
+import sys
+import time
 
 import numpy as np
 import pytest
@@ -79,6 +83,41 @@ def test_a_stopped_data_set_resumes_to_the_same_files(paired, tmp_path):
     rings.dataset(tmp_path, 4, test_count=2, style="mixed", **SMALL)
     assert first.stat().st_mtime_ns == written
     assert contents(tmp_path) == contents(paired)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl+C to one process")
+def test_ctrl_c_stops_a_data_set_quietly_and_keeps_only_whole_pictures(tmp_path):
+    options = ["--out", tmp_path, "--count", "500", "--pixels", "64", "--samples", "64"]
+    command = [sys.executable, "-m", "sketchsmith", "ring", "dataset", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        try:
+            while not list_images(tmp_path / "trainB") and process.poll() is None:
+                time.sleep(0.05)
+            process.send_signal(signal.SIGINT)
+            assert (process.communicate(timeout=60)[0], process.returncode) == (b"", 130)
+        finally:
+            process.kill()
+    for shot, path in shots(tmp_path, "train"):
+        whole = rings.trace(
+            shot.ring, metal=shot.metal, light=shot.light, view=shot.view, pixels=64, samples=64
+        )
+        assert (read_image(path) == whole).all()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Mitsuba handles no signals there")
+def test_a_trace_that_is_interrupted_but_not_stopped_comes_out_whole():
+    script = """if True:
+        import os, signal, threading
+        from sketchsmith import rings
+        ring, caught = rings.Ring.random(1), []
+        whole = rings.trace(ring, pixels=128, samples=144)
+        signal.signal(signal.SIGINT, lambda *_: caught.append(1))
+        def interrupt(share):
+            if not caught:
+                threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start()
+        assert (rings.trace(ring, pixels=128, samples=144, progress=interrupt) == whole).all() and caught
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_restyling_keeps_the_traced_pictures(paired, tmp_path):

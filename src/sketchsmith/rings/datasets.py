@@ -22,7 +22,7 @@ from sketchsmith.rings.rendering.tracing import SAMPLE_RANGE, Progress, trace
 from sketchsmith.rings.shop import LOOKS, Look
 from sketchsmith.utils.files import PathLike, read_text, write_atomically
 from sketchsmith.utils.folders import OutputFolder
-from sketchsmith.utils.parallel import map_each
+from sketchsmith.utils.parallel import map_each, raise_if_cancelled
 from sketchsmith.utils.validation import Schema, require_known_version, validate
 
 DatasetStyle = Style | Literal["mixed"]
@@ -95,7 +95,13 @@ def dataset(
             write_atomically(record, shot.model_dump_json())
         if not picture.exists():
             traced = trace(
-                shot.ring, metal=shot.metal, light=shot.light, view=shot.view, pixels=pixels, samples=samples
+                shot.ring,
+                metal=shot.metal,
+                light=shot.light,
+                view=shot.view,
+                pixels=pixels,
+                samples=samples,
+                progress=lambda _: raise_if_cancelled(),
             )
             write_image(picture, traced)
         _write_sketch(folder, settings, split, number, shot)
@@ -205,7 +211,7 @@ def _run(
                 if progress:
                     progress(done / len(jobs))
         finally:
-            made.close()  # Waits for the pictures under way, so that the metadata lists them.
+            made.close()  # Waits for the threads, so that the metadata lists every finished picture.
             _write_metadata(folder, settings)
 
 

@@ -1,5 +1,6 @@
 """Putting an app on a port."""
 
+import asyncio
 import ipaddress
 import socket
 import sys
@@ -7,11 +8,13 @@ from collections.abc import Sequence
 
 import uvicorn
 from fastapi import FastAPI
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sketchsmith.errors import SketchsmithError
+from sketchsmith.server.error_responses import error_response
 from sketchsmith.server.guard import Guard
 
-_SECONDS_TO_FINISH = 3
+_SECONDS_TO_FINISH = 1
 
 
 class Server:
@@ -24,13 +27,13 @@ class Server:
         self.url = f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/"
         names = {"localhost", host, address, *allow_hosts} if self.is_private or allow_hosts else None
         config = uvicorn.Config(
-            Guard(app, names),
+            Guard(_ending_cancelled_requests(app), names),
             log_level="warning",
             server_header=False,
             ws="none",
-            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+            timeout_graceful_shutdown=_SECONDS_TO_FINISH + 2,
         )
-        self._uvicorn = uvicorn.Server(config)
+        self._uvicorn = _Uvicorn(config)
 
     def run(self) -> None:
         with self._listener:
@@ -38,6 +41,42 @@ class Server:
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True
+
+
+class _Uvicorn(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Cancel slow requests before uvicorn's own time limit does, since it logs that as an error."""
+
+        def cancel_requests() -> None:
+            for task in self.server_state.tasks:
+                task.cancel()
+
+        asyncio.get_running_loop().call_later(_SECONDS_TO_FINISH, cancel_requests)
+        await super().shutdown(sockets)
+
+
+def _ending_cancelled_requests(app: ASGIApp) -> ASGIApp:
+    """A request that is cancelled at shutdown gets a 503, or the end of its stream, and no traceback."""
+
+    async def ending(scope: Scope, receive: Receive, send: Send) -> None:
+        last: Message = {}
+
+        async def send_noted(message: Message) -> None:
+            nonlocal last
+            await send(message)
+            last = message
+
+        try:
+            await app(scope, receive, send_noted)
+        except asyncio.CancelledError:
+            if scope["type"] != "http":
+                raise
+            if not last:
+                await error_response(503, "The server is stopping.")(scope, receive, send)
+            elif last["type"] == "http.response.start" or last.get("more_body"):
+                await send({"type": "http.response.body"})
+
+    return ending
 
 
 def run(app: FastAPI, host: str, port: int, allow_hosts: Sequence[str]) -> None:

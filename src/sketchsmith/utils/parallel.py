@@ -1,8 +1,9 @@
 """Working through many files on every core, with a progress bar."""
 
 import os
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import TypeVar
 
 from sketchsmith.errors import SketchsmithError
@@ -12,9 +13,17 @@ MOST_WORKERS = 8
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_worker = threading.local()
+
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def raise_if_cancelled() -> None:
+    """Long work under `map_each` calls this between steps, since Ctrl-C reaches only the main thread."""
+    if hasattr(_worker, "cancelled") and _worker.cancelled.is_set():
+        raise CancelledError
 
 
 def map_each(
@@ -26,7 +35,11 @@ def map_each(
     from rich.progress import track
 
     console = Console(stderr=True)
-    pool = ThreadPoolExecutor(workers or min(core_count(), MOST_WORKERS))
+    cancelled = threading.Event()
+    pool = ThreadPoolExecutor(
+        workers or min(core_count(), MOST_WORKERS),
+        initializer=lambda: setattr(_worker, "cancelled", cancelled),
+    )
     try:
         # Lone work stays on this thread, where Ctrl-C can stop it.
         results = map(work, items) if workers == 1 else pool.map(work, items)
@@ -35,12 +48,13 @@ def map_each(
         else:
             yield from track(results, label, len(items), console=console, transient=True)
     finally:
+        cancelled.set()
         pool.shutdown(cancel_futures=True)
 
 
 def attempt_each(
     work: Callable[[Item], Result], items: Sequence[Item], label: str, quiet: bool, workers: int = 0
-) -> Iterator[Result | SketchsmithError]:
+) -> Generator[Result | SketchsmithError, None, None]:
     """Each item's result or error, so that one bad file does not stop the others."""
 
     def attempt(item: Item) -> Result | SketchsmithError:

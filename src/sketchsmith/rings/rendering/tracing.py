@@ -28,6 +28,8 @@ SAMPLE_RANGE = (1, 1024)
 
 # Mitsuba renders from any thread, but neither its import nor its first scene survives a race.
 _SET_UP_LOCK = threading.Lock()
+# Each render swaps in Mitsuba's own SIGINT handler. Two at once would lose Python's, or crash on Ctrl-C.
+_RENDER_LOCK = threading.Lock()
 _BOUNCES = 7
 _STRIP_ROWS = 64
 _TABLE_TEXELS = 128
@@ -58,6 +60,7 @@ def trace(
         import mitsuba as mi
 
         mi.set_variant("scalar_rgb")
+        mi.set_log_level(mi.LogLevel.Error)  # Or that handler logs, which is not safe inside a signal.
         integrator = {"type": "path", "max_depth": _BOUNCES, "rr_depth": _BOUNCES, "hide_emitters": True}
         wires = {f"wire{index}": _wire(mi, line, ring.wire, reflectance) for index, line in enumerate(lines)}
         studio = {"lamps": _lamps(mi, camera, light), "table": _table(mi, ring, camera)}
@@ -71,12 +74,21 @@ def trace(
     for row in range(top, bottom, _STRIP_ROWS):
         window = picture[row : min(row + _STRIP_ROWS, bottom), left:right]
         sensor = _sensor(mi, camera, (left, row), window.shape[:2], samples)
-        traced = np.array(mi.render(scene, sensor=sensor))
+        traced = _render(mi, scene, sensor)
         cover = traced[..., 3:]
         window[:] = window * (1 - cover) + cover * _roll_off(traced[..., :3] / np.maximum(cover, 1e-6))
         if progress:
             progress((row + len(window) - top) / (bottom - top))
     return np.rint(255 * _to_srgb(picture)).astype(np.uint8)
+
+
+def _render(mi: Any, scene: Any, sensor: Any) -> Floats:
+    """Mitsuba returns a half-traced picture after Ctrl-C. Whether to stop is for Python's handler to say."""
+    while True:
+        with _RENDER_LOCK:
+            traced = np.array(mi.render(scene, sensor=sensor))
+        if not scene.integrator().should_stop():
+            return traced
 
 
 def _wire(mi: Any, line: Floats, wire: float, reflectance: tuple[float, float, float]) -> Any:
