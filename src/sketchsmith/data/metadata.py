@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import statistics
 from collections import Counter
 from collections.abc import Sequence
@@ -9,10 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from sketchsmith.errors import SketchsmithError, name_some
-from sketchsmith.inference.conditions import Condition
+from sketchsmith.inference.conditions import Condition, fold, tidy
 from sketchsmith.utils.files import read_text, stem_key
 
 MAX_CHOICES = 32
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?", re.IGNORECASE)
+_NUMBER_WITH_COMMAS = re.compile(r"[-+]?\d[\d.]*(,\d[\d.]*)+")
 
 Row = dict[str, Any]
 
@@ -27,12 +31,12 @@ def read_rows(folder: Path, files: Sequence[Path]) -> list[Row]:
         if line.strip():
             try:
                 row = json.loads(line)
-                name = stem_key(Path(row.pop("file_name").replace("\\", "/")))
+                name = stem_key(Path(row.pop("file_name").strip().replace("\\", "/")))
             except (ValueError, KeyError, TypeError, AttributeError) as error:
                 raise SketchsmithError(
                     f'{path}, line {number}: expected a JSON object with a "file_name".'
                 ) from error
-            if rows.setdefault(name, row) != row:
+            if _folded(rows.setdefault(name, row)) != _folded(row):
                 raise SketchsmithError(
                     f"{path}, line {number}: an earlier line has other values for that file."
                 )
@@ -61,33 +65,54 @@ def find_conditions(
 
 
 def _is_empty(value: Any) -> bool:
-    return value is None or value == "" or (isinstance(value, float) and not math.isfinite(value))
+    return value is None or not tidy(value) or (isinstance(value, float) and not math.isfinite(value))
+
+
+def _as_number(value: Any) -> float | None:
+    """Spreadsheets and CSV converters write numbers as text."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return float(value) if _NUMBER.fullmatch(tidy(value)) else None
+
+
+def _folded(row: Row) -> Row:
+    return {name: fold(value) if _as_number(value) is None else float(value) for name, value in row.items()}
 
 
 def _cannot_steer(name: str, values: list[Any], asked_for: bool) -> str | None:
     given = [value for value in values if not _is_empty(value)]
     if any(isinstance(value, list | dict) for value in given):
         return "it holds neither numbers nor categories"
-    distinct = len(set(given))
+    numbers = set(map(_as_number, given))
+    distinct = len(set(map(fold, given)) if None in numbers else numbers)
     if distinct < 2:
         return "it never varies"
-    if not asked_for and (name.lower() in ("id", "index", "seed") or name.lower().endswith("_id")):
+    all_differ = distinct == len(given) > 4
+    zero_padded = all_differ and None not in numbers and any(re.match(r"0\d", tidy(one)) for one in given)
+    if not asked_for and (zero_padded or re.fullmatch(r"id|index|seed|.*_id", name.lower())):
         return "it looks like an identifier"
-    if all(isinstance(value, str) for value in given) and (
-        distinct > MAX_CHOICES or distinct == len(given) > 4
-    ):
+    texts = None in numbers and all(isinstance(value, str) for value in given)
+    if texts and (distinct > MAX_CHOICES or all_differ):
         return f"its {distinct} different texts are not categories"
     return None
 
 
 def _describe(name: str, values: list[Any]) -> Condition:
-    if all(isinstance(value, str | bool) for value in values):
-        counts = Counter(str(value).lower() if isinstance(value, bool) else value for value in values)
-        return Condition(name=name, default=counts.most_common(1)[0][0], choices=tuple(sorted(counts)))
-    if texts := [value for value in values if isinstance(value, str | bool)]:
-        raise SketchsmithError(
-            f"The column '{name}' of metadata.jsonl mixes numbers with text such as {texts[0]!r}."
+    texts = [value for value in values if _as_number(value) is None]
+    if not texts:
+        numbers = [float(value) for value in values]
+        return Condition(
+            name=name, default=statistics.median_low(numbers), low=min(numbers), high=max(numbers)
         )
-    return Condition(
-        name=name, default=float(statistics.median_low(values)), low=min(values), high=max(values)
-    )
+    column = f"The column '{name}' of metadata.jsonl"
+    if not all(isinstance(value, str | bool) for value in values):
+        raise SketchsmithError(f"{column} mixes numbers with text such as {texts[0]!r}.")
+    if all(_NUMBER_WITH_COMMAS.fullmatch(tidy(text)) for text in texts):
+        raise SketchsmithError(
+            f"{column} holds {texts[0]!r}. Write numbers with a point and no comma, as 1234.5."
+        )
+    # Each category keeps its commonest spelling. Of equally common ones, lower case sorts last.
+    spellings = Counter(map(tidy, values))
+    spelled = {fold(text): text for text in sorted(spellings, key=lambda text: (spellings[text], text))}
+    counts = Counter(spelled[fold(value)] for value in values)
+    return Condition(name=name, default=counts.most_common(1)[0][0], choices=tuple(sorted(counts)))

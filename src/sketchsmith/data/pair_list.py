@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from sketchsmith.data.domains import DOMAINS, Domain
 from sketchsmith.data.layout import Layout
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.utils.files import read_text, stem_key
+
+_MOST_LINES_ABOVE_HEADINGS = 20
 
 
 def read_pair_list(path: Path, layout: Layout, files: dict[Domain, list[Path]]) -> list[tuple[Path, Path]]:
@@ -50,18 +53,34 @@ def _names(typed: str, folder: Path) -> bool:
 
 
 def _rows(path: Path) -> list[tuple[int, dict[str, str]]]:
-    text = read_text(path).lstrip("\r\n")
-    # Spreadsheets save with whichever their language uses.
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    """Each row under the headings, with its line number. A title or Excel's `sep=` line may stand above."""
+    lines = list(io.StringIO(read_text(path)))
+    stated = re.match(r'"?sep=(.)', "".join(lines[:1]), re.IGNORECASE)
     try:
-        table = [[cell.strip() for cell in row] for row in csv.reader(io.StringIO(text), delimiter=delimiter)]
+        for above in range(min(len(lines), _MOST_LINES_ABOVE_HEADINGS)):
+            # Spreadsheets save with whichever their language uses.
+            delimiter = stated[1] if stated else max(",;\t|", key=lines[above].count)
+            table = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True)
+            headings = [_column_name(cell) for cell in next(table)]
+            if {"a_file", "b_file"} <= set(headings):
+                rows = ([cell.strip() for cell in row] + [""] * len(headings) for row in table)
+                return [
+                    (above + table.line_num, dict(zip(headings, row, strict=False)))
+                    for row in rows
+                    if any(row)
+                ]
     except csv.Error as error:
         raise SketchsmithError(f"{path} is not a CSV file: {error}.") from error
-    header = [cell.lower() for cell in table[0]] if table else []
-    if not {"a_file", "b_file"} <= set(header):
-        raise SketchsmithError(f"The first line of {path} must name the columns a_file and b_file.")
-    return [
-        (line, dict(zip(header, row + [""] * len(header), strict=False)))
-        for line, row in enumerate(table[1:], 2)
-        if any(row)
-    ]
+    raise SketchsmithError(f"The first line of {path} must name the columns a_file and b_file.")
+
+
+def _column_name(heading: str) -> str:
+    """`A File`, `a-file`, `aFile` and `File A` are all `a_file`."""
+    letters = re.sub(r"[\W_]", "", heading.casefold())
+    names = {
+        spelling: f"{domain}_{noun}"
+        for domain in DOMAINS
+        for noun in ("file", "set")
+        for spelling in (domain + noun, noun + domain)
+    }
+    return names.get(letters, letters)

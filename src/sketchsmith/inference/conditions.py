@@ -1,6 +1,7 @@
 """Conditions: named values, such as a metal or a light's angle, that steer a generator."""
 
 import math
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 from sketchsmith.errors import SketchsmithError
@@ -8,6 +9,17 @@ from sketchsmith.utils.validation import Schema, suggest
 
 Value = str | float
 ConditionValues = Mapping[str, Value]
+
+
+def tidy(value: Value) -> str:
+    """A category's text without stray spaces, and with its accents composed."""
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def fold(value: Value) -> str:
+    """The same for every spelling of one category."""
+    return unicodedata.normalize("NFKC", tidy(value)).casefold()
 
 
 class Condition(Schema):
@@ -27,14 +39,20 @@ class Condition(Schema):
         allowed = ", ".join(self.choices) or f"{self.low:g} to {self.high:g}"
         return f"{self.name} ({allowed})"
 
+    def choose(self, value: Value) -> str:
+        """The category that `value` names, as the model spells it."""
+        if str(value) in self.choices:  # A stored model may tell "Winter" from "winter".
+            return str(value)
+        matches = [known for known in self.choices if fold(known) == fold(value)]
+        if len(matches) != 1:
+            advice = f"Choose from: {matches}." if matches else suggest(tidy(value), self.choices)
+            raise SketchsmithError(f"'{value}' is not a known {self.name}. {advice}")
+        return matches[0]
+
     def encode(self, value: Value) -> list[float]:
         """One-hot for a category, and -1 to 1 for a number."""
         if self.choices:
-            choice = str(value).lower() if isinstance(value, bool) else str(value)
-            if choice not in self.choices:
-                raise SketchsmithError(
-                    f"'{value}' is not a known {self.name}. {suggest(choice, self.choices)}"
-                )
+            choice = self.choose(value)
             return [float(choice == known) for known in self.choices]
         try:
             number = float(value)
