@@ -2,10 +2,11 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pytest
 import toy
 
 import sketchsmith
-from sketchsmith.images import read_image, resize, write_image
+from sketchsmith.images import list_images, read_image, resize, write_image
 
 
 def test_a_clean_data_set_is_described(command, tmp_path):
@@ -29,6 +30,45 @@ def test_each_kind_of_problem_is_named(command, tmp_path):
         assert [name in problem for problem in report[kind]] == [True]
     assert report["leaks"] == {str(data / "valA" / "rescaled.jpg"): str(data / "trainA" / "4.png")}
     assert not report["sound"]
+
+
+@pytest.mark.parametrize("flat", [True, False])
+def test_the_sheet_is_never_written_among_the_pictures(command, tmp_path, monkeypatch, flat):
+    monkeypatch.setenv("SKETCHSMITH_CACHE", str(tmp_path / "cache"))
+    data = tmp_path / "data"
+    if flat:
+        for seed in range(12):
+            write_image(data / f"{seed}.png", np.hstack(toy.pair(seed)))
+    else:
+        toy.write_pairs(data, 12)
+    monkeypatch.chdir(data if flat else data / "trainB")
+    before = set(data.rglob("*"))
+    status, _, err = command("data", "check", "." if flat else "..")
+    assert status == 0 and read_image(err.removeprefix("Contact sheet: ").strip()).shape == (524, 1316, 3)
+    status, _, err = command("data", "check", data, "--sheet", "new/sheet.png", "--force")
+    assert status == 1 and "among the data set's pictures" in err
+    assert set(data.rglob("*")) == before
+
+
+def test_the_sheet_replaces_only_itself(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("SKETCHSMITH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.chdir(toy.write_pairs(tmp_path / "data", 4))
+    assert [command("data", "check", ".")[2] for _ in range(2)] == ["Contact sheet: contact-sheet.png\n"] * 2
+    Path("contact-sheet.png").write_bytes(b"mine")
+    assert "cache" in command("data", "check", ".")[2]
+    status, _, err = command("data", "check", ".", "--sheet", "contact-sheet.png")
+    assert status == 1 and "--force" in err and Path("contact-sheet.png").read_bytes() == b"mine"
+    assert command("data", "check", ".", "--sheet", "contact-sheet.png", "--force")[0] == 0
+
+
+@pytest.mark.parametrize(("count", "height", "width"), [(1, 32, 32), (7, 32, 48), (35, 48, 32)])
+def test_a_sheet_left_among_the_pictures_is_not_data(tmp_path, count, height, width):
+    data = toy.write_pairs(tmp_path / "data", count, height=height, width=width)
+    sheet = read_image(sketchsmith.check_data(data, sheet=tmp_path / "sheet.png").sheet)
+    left = write_image(data / "trainA" / "contact-sheet.png", sheet)
+    assert left not in list_images(data)
+    for picture in (sheet - 1, sheet[1:], toy.pair(0)[1]):
+        assert write_image(left, picture) in list_images(data)
 
 
 def test_the_ring_studys_test_set_leaks(real_data):

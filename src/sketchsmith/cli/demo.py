@@ -8,8 +8,9 @@ from cyclopts import App
 import sketchsmith
 from sketchsmith import rings
 from sketchsmith.cli import run_app
-from sketchsmith.images import write_image
-from sketchsmith.utils.files import write_atomically
+from sketchsmith.cli.parameters import Force
+from sketchsmith.images import encode_image
+from sketchsmith.utils.outputs import write_output
 
 app = App(name="python -m sketchsmith.demo")
 
@@ -22,6 +23,7 @@ def demo(
     minutes: float = 2,
     pixels: int = 192,
     backbone: str | None = None,
+    force: Force = False,
 ) -> None:
     """Run everything once, with no data set. Running it again reuses what is there.
 
@@ -38,7 +40,9 @@ def demo(
         data, out / "run", minutes=minutes, backbone=backbone, config={"data": {"flip": False}}
     )
 
-    unseen = sketchsmith.translate(run, data / "testA", out / "unseen")
+    unseen = sketchsmith.translate(run, data / "testA", out / "unseen", force=force)
+    if unseen.failed:
+        raise sketchsmith.SketchsmithError(next(iter(unseen.failed.values())))
     print(f"\n{len(unseen.written)} sketches that it has not seen are translated in {out / 'unseen'}:")
     scores = sketchsmith.evaluate(
         out / "unseen", data / "testB", metrics="psnr,ssim", mean_photo=data / "trainB"
@@ -46,8 +50,8 @@ def demo(
     print(scores.as_table())
 
     ring = rings.Ring.random(seed=7, metal="yellow-gold")
-    picture = write_image(out / "ring.png", rings.render(ring))
-    solid = write_atomically(out / "ring.stl", rings.export(ring, "stl"))
+    picture = write_output(out / "ring.png", encode_image(rings.render(ring)), force=force)
+    solid = write_output(out / "ring.stl", rings.export(ring, "stl"), force=force)
     print(f"\nA new ring, rendered by the shipped model and ready to cast: {picture}, {solid}")
     print(f"Report: {run.report.resolve()}")
 

@@ -1,7 +1,8 @@
 """Checking a data set before training on it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,15 +13,15 @@ from sketchsmith.data.domains import DOMAINS, Domain
 from sketchsmith.data.layout import Layout, find_layout, find_split
 from sketchsmith.data.scan import DatasetScan, Source, list_sources, scan_dataset, shapes_differ
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import Picture, as_picture, grid, resize, write_image
+from sketchsmith.images import Picture, as_picture, contact_sheet, encode_image, grid, list_images, resize
 from sketchsmith.utils.files import PathLike, as_paths
+from sketchsmith.utils.outputs import WouldOverwrite, cache_folder, write_output
 from sketchsmith.utils.parallel import attempt_each
 from sketchsmith.utils.sampling import subsample
 
 _THUMBNAIL = 32
 # A copy that was scaled or saved again differs by a few levels. Two takes of one scene differ by dozens.
 _COPY_LEVELS = 6
-_SHEET_COLUMNS, _SHEET_CELL = 10, 128
 
 
 class Seen(NamedTuple):
@@ -45,6 +46,8 @@ class DataReport:
     misshapen: list[str] = field(default_factory=list)
     leaks: dict[str, str] = field(default_factory=dict)
     """Each validation or test file that is a copy of a training file, with that file."""
+    sheet: str | None = None
+    """Where the contact sheet was written."""
 
     @property
     def sound(self) -> bool:
@@ -73,9 +76,17 @@ class DataReport:
 
 
 def check_data(
-    data: PathLike | Sequence[PathLike], *, sheet: PathLike | None = None, quiet: bool = False
+    data: PathLike | Sequence[PathLike],
+    *,
+    sheet: PathLike | bool | None = None,
+    force: bool = False,
+    quiet: bool = False,
 ) -> DataReport:
-    """Read every picture of a data set, as `train` would find it. `sheet` is a contact sheet to write."""
+    """Read every picture of a data set, as `train` would find it.
+
+    `sheet` is a contact sheet to write. If it is True, that is contact-sheet.png in the current folder, or
+    in the cache folder if it would lie among the pictures or replace another file there.
+    """
     layouts = {"train": find_layout(data)}
     found = scan_dataset(layouts["train"], "auto")
     report = DataReport(_describe(layouts["train"]), found.paired, found.reason)
@@ -83,6 +94,11 @@ def check_data(
     for split in ("val", "test") if len(folders := as_paths(data)) == 1 else ():
         if layout := find_split(folders[0], split, partial=True):
             layouts[split] = layout
+
+    if sheet and sheet is not True and _lies_among(Path(sheet), layouts.values()):
+        raise SketchsmithError(
+            f"{sheet} would lie among the data set's pictures, and be trained on. Choose another --sheet."
+        )
 
     seen: dict[str, dict[Domain, dict[Source, Seen]]] = {}
     for split, layout in layouts.items():
@@ -102,8 +118,11 @@ def check_data(
         both = [seen["train"][domain].get(source) for domain, source in zip(DOMAINS, (a, b), strict=True)]
         if both[0] and both[1] and shapes_differ(both[0][:2], both[1][:2]):
             report.misshapen.append(f"{a.path} and {b.path}")
-    if sheet is not None:
-        _write_sheet(Path(sheet), found, seen)
+    if sheet is True:
+        report.sheet = str(_write_default_sheet(_draw_sheet(found, seen["train"]), layouts.values(), force))
+    elif sheet:
+        content = encode_image(_draw_sheet(found, seen["train"]), Path(sheet).suffix)
+        report.sheet = str(write_output(sheet, content, force=force))
     return report
 
 
@@ -144,27 +163,32 @@ def _copies(tested: dict[Source, Seen], trained: dict[Source, Seen]) -> dict[str
     return copies
 
 
-def _write_sheet(path: Path, found: DatasetScan, seen: dict[str, dict[Domain, dict[Source, Seen]]]) -> None:
+def _lies_among(path: Path, layouts: Iterable[Layout]) -> bool:
+    """Whether a picture at `path` would be listed with the data, through linked folders too."""
+    folders = {folder for layout in layouts for folder in (layout.a, layout.b)}
+    folders |= {file.parent for folder in folders for file in list_images(folder)}
+    return any(path.parent.resolve().is_relative_to(folder.resolve()) for folder in folders)
+
+
+def _write_default_sheet(sheet: Picture, layouts: Iterable[Layout], force: bool) -> Path:
+    content, here = encode_image(sheet), Path(contact_sheet.NAME)
+    if not _lies_among(here, layouts):
+        with suppress(WouldOverwrite):
+            return write_output(here, content, force=force)
+    return write_output(cache_folder() / here, content, force=True)
+
+
+def _draw_sheet(found: DatasetScan, seen: dict[Domain, dict[Source, Seen]]) -> Picture:
     """Rows of A above rows of B, so that partners stand one above the other."""
-    everything = (source for split in seen.values() for pictures in split.values() for source in pictures)
-    if path.exists() and any(path.samefile(source.path) for source in everything):
-        raise SketchsmithError(
-            f"{path} is one of the data set's pictures. Choose another name for the sheet."
-        )
+    side, columns = contact_sheet.CELL, contact_sheet.COLUMNS
+    most = columns * contact_sheet.ROWS // len(DOMAINS)
 
     def cell(domain: Domain, source: Source) -> Picture:
-        if (known := seen["train"][domain].get(source)) is None:
-            return np.full((_SHEET_CELL, _SHEET_CELL, 3), 128, np.uint8)
-        scale = _SHEET_CELL / max(known.width, known.height)
+        if (known := seen[domain].get(source)) is None:
+            return np.full((side, side, 3), 128, np.uint8)
+        scale = side / max(known.width, known.height)
         return as_picture(resize(source.read(), *(max(1, round(scale * length)) for length in known[:2])))
 
-    cells = [
-        [cell(domain, one) for one in subsample(found.sources[domain], 3 * _SHEET_COLUMNS)]
-        for domain in DOMAINS
-    ]
-    rows = (
-        domain[start : start + _SHEET_COLUMNS]
-        for start in range(0, 3 * _SHEET_COLUMNS, _SHEET_COLUMNS)
-        for domain in cells
-    )
-    write_image(path, grid([row for row in rows if row]))
+    cells = [[cell(domain, one) for one in subsample(found.sources[domain], most)] for domain in DOMAINS]
+    rows = (domain[start : start + columns] for start in range(0, most, columns) for domain in cells)
+    return grid([row for row in rows if row], contact_sheet.GAP)

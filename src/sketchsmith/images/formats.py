@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from sketchsmith.images.contact_sheet import is_contact_sheet
 from sketchsmith.utils.files import is_clutter
 
 FORMATS = {
@@ -27,7 +28,16 @@ PHONE_SUFFIXES = (".heic", ".heif")
 
 def list_images(folder: Path, also: Iterable[str] = ()) -> list[Path]:
     """Every picture file under `folder`, sub-folders included, sorted. `also` adds other suffixes."""
+    return only_images(list_files(folder), also)
+
+
+def only_images(files: Iterable[Path], also: Iterable[str] = ()) -> list[Path]:
     suffixes = (*FORMATS, *PHONE_SUFFIXES, *also)
+    return [file for file in files if file.name.lower().endswith(suffixes) and not is_contact_sheet(file)]
+
+
+def list_files(folder: Path) -> list[Path]:
+    """Every file under `folder` but for clutter, sub-folders included, sorted."""
     found, visited = [], set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         if (real := os.path.realpath(parent)) in visited:  # A link back up would list everything again.
@@ -36,6 +46,6 @@ def list_images(folder: Path, also: Iterable[str] = ()) -> list[Path]:
         visited.add(real)
         folders[:] = sorted(name for name in folders if not is_clutter(name))
         place = Path(parent)
-        found += [place / name for name in names if not is_clutter(name) and name.lower().endswith(suffixes)]
+        found += [place / name for name in names if not is_clutter(name)]
     # The order of paths themselves, without their slow comparisons.
     return sorted(found, key=lambda file: os.path.normcase(file).split(os.sep))  # noqa: PTH206

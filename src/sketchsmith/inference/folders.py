@@ -1,35 +1,43 @@
-"""Translating files and folders: which output each input gets, and running them all."""
+"""Translating files and folders, so that one bad file stops no other and an interrupted folder goes on."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 
-from sketchsmith.errors import SketchsmithError, require_extra
+from sketchsmith.errors import SketchsmithError, name_some, require_extra
 from sketchsmith.images import (
     FORMATS,
     Half,
+    Page,
     Picture,
     as_picture,
-    is_animated,
-    list_images,
-    read_samples,
+    encode_image,
+    read_pages,
     take_half,
-    write_image,
+    write_tiff,
 )
-from sketchsmith.inference.conditions import Value, encode_conditions
-from sketchsmith.inference.translator import load
-from sketchsmith.utils.files import PathLike, as_paths, stem_key
-from sketchsmith.utils.parallel import MOST_WORKERS, attempt_each, core_count
-
-VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi")
+from sketchsmith.inference.conditions import ConditionValues, encode_conditions
+from sketchsmith.inference.jobs import Job, find_inputs, plan_jobs
+from sketchsmith.inference.model_file import find_model
+from sketchsmith.inference.translator import Translator, load
+from sketchsmith.utils.files import PathLike, as_paths
+from sketchsmith.utils.outputs import Outputs, WouldOverwrite, file_digest
+from sketchsmith.utils.parallel import MOST_WORKERS, attempt_each, core_count, raise_if_cancelled
 
 
 @dataclass(frozen=True)
 class Translation:
     written: list[Path]
+    """Every output that is now there."""
     failed: dict[Path, str]
     """Each input that could not be translated, with the reason."""
+    skipped: list[Path] = field(default_factory=list)
+    """Those of `written` that an earlier call had finished."""
+    notes: list[str] = field(default_factory=list)
+    """What was left out: files that are not pictures, and tracks that a video's output cannot hold."""
 
 
 def translate(
@@ -40,101 +48,122 @@ def translate(
     reverse: bool = False,
     native: bool = False,
     half: Half | None = None,
-    settings: Mapping[str, Value] | None = None,
+    settings: ConditionValues | None = None,
+    format: str | None = None,
+    force: bool = False,
     device: str | None = None,
     quiet: bool = False,
 ) -> Translation:
     """Translate pictures, videos or folders of them. `out` is a file for one input, or else a folder."""
-    jobs, settings = plan_outputs(as_paths(inputs), Path(out)), settings or {}
+    outputs, settings = Outputs(force), settings or {}
+    found = find_inputs(as_paths(inputs), Path(out), outputs)
+    jobs = plan_jobs(found.names, Path(out), format)
     # One picture on each core is fastest, but a native picture or a video is large enough to fill them all.
-    spread = len(jobs) >= core_count() and not native and not any(map(_moves, jobs))
+    spread = len(jobs) >= core_count() and not native and not any(job.moves for job in jobs)
     threads = 1 if spread and core_count() <= MOST_WORKERS else 0
     translator = load(model, reverse=reverse, threads=threads, device=device)
-    encode_conditions(translator.conditions, settings)
+    conditions = encode_conditions(translator.conditions, settings)
+    recipe = json.dumps(
+        [version("sketchsmith"), file_digest(find_model(model, reverse)), conditions, native, half]
+    )
+    worker = _FileTranslator(translator, settings, native, half, outputs, recipe)
 
-    def prepare(frames: Sequence[Picture]) -> Callable[[Picture], Picture]:
-        steady = translator.steadied([take_half(frame, half) for frame in frames], settings, native=native)
-        return lambda frame: as_picture(steady.translate(take_half(frame, half), settings, native=native))
-
-    def run(source: Path) -> Path:
-        if _moves(source):
-            require_extra("video", f"{source} moves, and translating it")
-            from sketchsmith.video import translate_video
-
-            return translate_video(source, jobs[source], prepare)
-        picture = take_half(read_samples(source), half)
-        return write_image(jobs[source], translator.translate(picture, settings, native=native))
-
+    # Files that we have no record of go first, so that the wrong folder is refused before it gains anything.
+    contested: list[Job] = []
+    free: list[Job] = []
+    for job in jobs:
+        (contested if outputs.is_foreign(job.target) else free).append(job)
+    outcomes: dict[Job, bool | SketchsmithError] = {}
     # A spare worker keeps the cores busy while another waits for the disk.
     workers = min(core_count(), MOST_WORKERS) + 1 if spread else 1
-    results = attempt_each(run, list(jobs), "Translating", quiet, workers)
-    outcomes = dict(zip(jobs, results, strict=True))
+    for batch in (contested, free):
+        with closing(attempt_each(worker.run, batch, "Translating", quiet, workers)) as results:
+            for job, outcome in zip(batch, results, strict=True):
+                if isinstance(outcome, WouldOverwrite) and batch is contested:
+                    raise _in_the_way(
+                        [one.target for one in batch if outputs.is_foreign(one.target)], outcome
+                    )
+                outcomes[job] = outcome
+
+    failed = {job.source: str(outcomes[job]) for job in jobs if isinstance(outcomes[job], SketchsmithError)}
+    unread = {file: f"{file} cannot be read. Save it as PNG, TIFF or MP4 first." for file in found.unread}
+    others = [f"Left out, as not pictures: {name_some(found.others)}."] if found.others else []
     return Translation(
-        written=[outcome for outcome in outcomes.values() if isinstance(outcome, Path)],
-        failed={
-            source: str(outcome) for source, outcome in outcomes.items() if not isinstance(outcome, Path)
-        },
+        written=[job.target for job in jobs if job.source not in failed],
+        failed=failed | unread,
+        skipped=[job.target for job in jobs if outcomes[job] is False],
+        notes=others + worker.notes,
     )
 
 
-def plan_outputs(sources: Sequence[Path], out: Path) -> dict[Path, Path]:
-    """An output for each input picture. No two share one, and none replaces an input."""
-    names = _relative_names(sources)
-    if out.suffix.lower() in (*FORMATS, *VIDEO_SUFFIXES) and not out.is_dir():
-        if len(names) > 1:
-            raise SketchsmithError(f"There are {len(names)} pictures, so --out must be a folder, not {out}.")
-        jobs = dict.fromkeys(names, out)
-    elif out.is_file():
-        raise SketchsmithError(f"{out} is a file. Name a folder, or a picture such as result.png.")
-    else:
-        plain = {source: name.with_suffix(_output_suffix(source)) for source, name in names.items()}
-        claims = Counter(map(_file_key, plain.values()))
-        # a.jpg and a.png keep their extensions, as a.jpg.png and a.png.png.
-        jobs = {
-            source: out / (name if claims[_file_key(name)] == 1 else f"{names[source]}{name.suffix}")
-            for source, name in plain.items()
-        }
-    inputs = {_identity(source) for source in jobs}
-    claimed: dict[str, Path] = {}
-    for source, target in jobs.items():
-        if target.exists() and _identity(target) in inputs:
-            raise SketchsmithError(f"Writing {target} would replace an input. Choose another --out.")
-        if (rival := claimed.setdefault(_file_key(target), source)) != source:
+def _in_the_way(files: list[Path], first: WouldOverwrite) -> WouldOverwrite:
+    if len(files) < 2:
+        return first
+    return WouldOverwrite(
+        f"{name_some(files, 3)} are already there, and sketchsmith has no record of writing them. "
+        "Choose another --out, or replace them with --force."
+    )
+
+
+@dataclass
+class _FileTranslator:
+    translator: Translator
+    settings: ConditionValues
+    native: bool
+    half: Half | None
+    outputs: Outputs
+    recipe: str
+    """All that decides an output, but for its input."""
+    notes: list[str] = field(default_factory=list)
+
+    def run(self, job: Job) -> bool:
+        """Whether there was work to do. Whatever goes wrong becomes an error that names the file."""
+        try:
+            recipe = self.recipe + file_digest(job.source)
+            if self.outputs.is_finished(job.target, recipe):
+                return False
+            (self._write_clip if job.moves else self._write_still)(job, recipe)
+        except Exception as error:  # The codecs' and ONNX Runtime's errors share no narrower base class.
+            named = str(job.source) in str(error) or str(job.target) in str(error)
+            if isinstance(error, SketchsmithError) and named:
+                raise
+            reason = "there is not enough memory" if isinstance(error, MemoryError) else str(error).strip()
             raise SketchsmithError(
-                f"{rival} and {source} would both be written to {target}. Translate them apart."
+                f"{job.source} cannot be translated: {reason.removesuffix('.')}."
+            ) from error
+        return True
+
+    def _write_still(self, job: Job, recipe: str) -> None:
+        if FORMATS.get(job.target.suffix.lower()) == "TIFF":
+            with self.outputs.replacing(job.target, recipe=recipe) as partial:
+                write_tiff(partial, self._pages(job.source), job.pages)
+        elif job.pages > 1:
+            raise SketchsmithError(
+                f"{job.source} has {job.pages} pages, so its output must be a TIFF, not {job.target}."
             )
-    return jobs
-
-
-def _relative_names(sources: Sequence[Path]) -> dict[Path, Path]:
-    names: dict[Path, Path] = {}
-    for source in sources:
-        if source.is_dir():
-            files = list_images(source, also=VIDEO_SUFFIXES)
-            if not files:
-                raise SketchsmithError(f"There are no pictures in {source}.")
-            names |= {file: file.relative_to(source) for file in files}
         else:
-            names[source] = Path(source.name)
-    if not names:
-        raise SketchsmithError("Name at least one picture or folder to translate.")
-    return names
+            (page,) = self._pages(job.source)
+            self.outputs.write(
+                job.target, encode_image(page.samples, job.target.suffix, page.dpi), recipe=recipe
+            )
 
+    def _pages(self, source: Path) -> Iterator[Page]:
+        for samples, dpi in read_pages(source):
+            raise_if_cancelled()
+            page = Page(take_half(samples, self.half), dpi)
+            yield page.redrawn(self.translator.translate(page.samples, self.settings, native=self.native))
 
-def _moves(source: Path) -> bool:
-    return source.suffix.lower() in VIDEO_SUFFIXES or is_animated(source)
+    def _write_clip(self, job: Job, recipe: str) -> None:
+        require_extra("video", f"{job.source} moves, and translating it")
+        from sketchsmith.video import translate_video
 
+        self.outputs.require_replaceable(job.target)  # A clip takes too long to be refused at its end.
+        with self.outputs.replacing(job.target, recipe=recipe) as partial:
+            self.notes += translate_video(job.source, partial, job.target.suffix, self._prepare_clip)
 
-def _output_suffix(source: Path) -> str:
-    if source.suffix.lower() in VIDEO_SUFFIXES:
-        return source.suffix.lower().replace(".avi", ".mp4")
-    return ".gif" if is_animated(source) else ".png"
-
-
-def _file_key(path: Path) -> str:
-    return stem_key(path) + path.suffix
-
-
-def _identity(path: Path) -> object:
-    """The same for two names of one file, through links and on systems that ignore case."""
-    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path
+    def _prepare_clip(self, frames: Sequence[Picture]) -> Callable[[Picture], Picture]:
+        halves = [take_half(frame, self.half) for frame in frames]
+        steady = self.translator.steadied(halves, self.settings, native=self.native)
+        return lambda frame: as_picture(
+            steady.translate(take_half(frame, self.half), self.settings, native=self.native)
+        )

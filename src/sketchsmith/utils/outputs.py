@@ -30,6 +30,10 @@ class WouldOverwrite(SketchsmithError):
     """A file is in the way, and only `force` replaces it."""
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("SKETCHSMITH_CACHE") or user_cache_path("sketchsmith", appauthor=False))
+
+
 def digest(content: bytes | str) -> str:
     encoded = content.encode(errors="surrogatepass") if isinstance(content, str) else content
     return hashlib.sha256(encoded).hexdigest()[:_DIGEST_LENGTH]
@@ -66,9 +70,13 @@ class Outputs:
             return False
         return path.is_file() and file_digest(path) == entry.content
 
+    def wrote(self, path: Path) -> bool:
+        """Whether sketchsmith has ever written `path`."""
+        return self._ledger(path).get(path.name) is not None
+
     def is_foreign(self, path: Path) -> bool:
         """Whether a file that sketchsmith never wrote is in the way."""
-        return self._guards(path) and self._ledger(path).get(path.name) is None
+        return self._guards(path) and not self.wrote(path)
 
     def require_replaceable(self, path: Path, subject: str = "") -> None:
         """Refuse now, without waiting to see whether the new bytes are the same as the old."""
@@ -125,8 +133,7 @@ class _Ledger:
     """
 
     def __init__(self, folder: Path) -> None:
-        cache = os.environ.get("SKETCHSMITH_CACHE") or user_cache_path("sketchsmith", appauthor=False)
-        self._file = Path(cache, _LEDGERS, digest(os.path.normcase(folder.resolve())))
+        self._file = cache_folder() / _LEDGERS / digest(os.path.normcase(folder.resolve()))
         self._entries: dict[str, _Entry] = {}
         with suppress(OSError, SketchsmithError):
             rows = [line.split() for line in self._file.read_text("ascii", "replace").splitlines()]

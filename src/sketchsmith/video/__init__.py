@@ -1,38 +1,49 @@
 """Translating a video or an animated picture frame by frame, keeping its timing and its sound."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import av
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import Palette, Picture
-from sketchsmith.utils.files import replacing
-from sketchsmith.video.reading import read_clip, sample_clip
+from sketchsmith.images import Palette, Picture, is_animated
+from sketchsmith.video.reading import overview, read_clip
 from sketchsmith.video.stillness import held_still
-from sketchsmith.video.writing import write_gif, write_video
+from sketchsmith.video.tracks import Tracks
+from sketchsmith.video.writing import write_apng, write_gif, write_video
 
 _MUXERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm", ".gif": "gif"}
 
 Draw = Callable[[Picture], Picture]
 
 
-def translate_video(source: Path, target: Path, prepare: Callable[[Sequence[Picture]], Draw]) -> Path:
-    """`prepare` is shown a few frames from across the clip, and returns the function that draws each one."""
-    suffix = target.suffix.lower()
-    if suffix not in _MUXERS:
+def translate_video(
+    source: Path, target: Path, suffix: str, prepare: Callable[[Sequence[Picture]], Draw]
+) -> list[str]:
+    """Write `target` as the kind of file that `suffix` names, and return a note on each track left out.
+
+    `prepare` is shown a few frames from across the clip, and returns the function that draws each one.
+    """
+    muxers = _MUXERS | ({".png": "apng"} if is_animated(source) else {})
+    if (muxer := muxers.get(suffix.lower())) is None:
         raise SketchsmithError(
-            f"{source} moves, so its output must be one of {', '.join(_MUXERS)}, not {target}."
+            f"{source} moves, so its output must be one of {', '.join(muxers)}, not {suffix}."
         )
     try:
-        samples = sample_clip(source)
+        samples, last = overview(source)
         draw = prepare(samples)
         drawn = (frame._replace(picture=draw(frame.picture)) for frame in held_still(read_clip(source)))
-        with replacing(target) as partial, av.open(str(partial), "w", _MUXERS[suffix]) as output:
-            if suffix == ".gif":
-                write_gif(output, drawn, Palette([draw(sample) for sample in samples]))
-            else:
-                write_video(output, drawn, source, "libvpx-vp9" if suffix == ".webm" else "libx264")
+        # The APNG muxer times each frame by the next, so it must be told how long the last is shown.
+        options = {"plays": "0", "final_delay": str(last.seconds)} if muxer == "apng" else {}
+        with closing(Tracks(source)) as tracks:
+            with av.open(str(target), "w", muxer, container_options=options) as output:
+                if muxer == "gif":
+                    write_gif(output, drawn, Palette([draw(sample) for sample in samples]))
+                elif muxer == "apng":
+                    write_apng(output, drawn)
+                else:
+                    write_video(output, drawn, tracks, "libvpx-vp9" if muxer == "webm" else "libx264")
+            return tracks.left_out()
     except av.FFmpegError as error:
         raise SketchsmithError(f"{source} cannot be translated as a video: {error.strerror}.") from error
-    return target

@@ -10,6 +10,7 @@ import numpy as np
 
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import MAX_PIXELS, Picture, is_animated, read_frames
+from sketchsmith.video.truncation import is_cut_off
 
 CLOCK = Fraction(1, 90_000)
 _SAMPLES = 4
@@ -19,6 +20,14 @@ class Frame(NamedTuple):
     picture: Picture
     start: Fraction
     seconds: Fraction
+    pixel_aspect: Fraction = Fraction(1)
+    """A pixel's width over its height."""
+
+
+class Overview(NamedTuple):
+    samples: list[Picture]
+    """A few evenly spaced frames."""
+    last: Frame
 
 
 def open_clip(source: Path) -> Any:
@@ -34,13 +43,16 @@ def read_clip(source: Path) -> Iterator[Frame]:
             start += Fraction(milliseconds, 1000)
         return
     with open_clip(source) as container:
+        if is_cut_off(source):
+            raise SketchsmithError(f"{source} is cut off: its end is missing. Copy or download it again.")
         if not container.streams.video:
             raise SketchsmithError(f"{source} holds no video.")
         stream = container.streams.video[0]
         width, height = stream.codec_context.width, stream.codec_context.height
         if width * height > MAX_PIXELS:
             raise SketchsmithError(f"{source} is over the limit of {MAX_PIXELS:,} pixels a frame.")
-        for frame in container.decode(stream):
+        aspect = Fraction(stream.sample_aspect_ratio or 1)
+        for frame in _decode_whole(container, stream, source):
             start = start if frame.pts is None else max(start, frame.pts * frame.time_base)
             seconds = (
                 frame.duration * frame.time_base
@@ -49,12 +61,29 @@ def read_clip(source: Path) -> Iterator[Frame]:
             )
             picture = frame.to_ndarray(width=width, height=height, format="rgb24")
             # Phones store portrait clips on their side, with a note to turn them.
-            yield Frame(np.ascontiguousarray(np.rot90(picture, round(frame.rotation / 90))), start, seconds)
+            turns = round(frame.rotation / 90)
+            upright = np.ascontiguousarray(np.rot90(picture, turns))
+            yield Frame(upright, start, seconds, 1 / aspect if turns % 2 else aspect)
             start += seconds if frame.pts is None else CLOCK  # Encoders need times that always rise.
 
 
-def sample_clip(source: Path) -> list[Picture]:
-    """A few evenly spaced frames, without knowing the length beforehand."""
+def _decode_whole(container: Any, stream: Any, source: Path) -> Iterator[Any]:
+    """The frames, and an error if every track stops well short of the stated length."""
+    end = 0.0
+    for packet in container.demux():
+        if packet.pts is not None:
+            end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+        if packet.stream.index == stream.index:
+            yield from packet.decode()
+    stated = (container.duration or 0) / av.time_base
+    if 0 < end < 0.9 * stated - 1:
+        raise SketchsmithError(
+            f"{source} is damaged: only {end:.1f} of its {stated:.1f} seconds can be read."
+        )
+
+
+def overview(source: Path) -> Overview:
+    """Read the whole clip once, so that a damaged one is refused before any of it is translated."""
     kept, every = [], 1
     for number, frame in enumerate(read_clip(source)):
         if number % every == 0:
@@ -63,4 +92,4 @@ def sample_clip(source: Path) -> list[Picture]:
             kept, every = kept[::2], 2 * every
     if not kept:
         raise SketchsmithError(f"{source} holds no frames that can be read.")
-    return kept
+    return Overview(kept, frame)

@@ -1,53 +1,65 @@
-"""Encoding frames as a video or a GIF, each at its own time."""
+"""Encoding frames as a video, a GIF or an animated PNG, each at its own time."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from fractions import Fraction
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import av
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 
-from sketchsmith.images import Palette
+from sketchsmith.images import Palette, Picture, resize
 from sketchsmith.video.reading import CLOCK, Frame
-from sketchsmith.video.sound import Sound
+from sketchsmith.video.tracks import Tracks
 
 
 def write_gif(output: Any, frames: Iterator[Frame], palette: Palette) -> None:
     colours = np.insert(palette.colours, 0, 255, axis=1)
     stream = output.add_stream("gif", pix_fmt="pal8", time_base=Fraction(1, 100))
     for number, frame in enumerate(frames):
+        picture = _with_square_pixels(frame)  # Viewers ignore a GIF's own pixel aspect ratio.
         if number == 0:
-            stream.codec_context.height, stream.codec_context.width = frame.picture.shape[:2]
-        indexed: Any = (np.asarray(palette.apply(frame.picture)), colours)
+            stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
+        indexed: Any = (np.asarray(palette.apply(picture)), colours)
         _encode(output, stream, av.VideoFrame.from_ndarray(indexed, format="pal8"), frame)
     output.mux(stream.encode())
 
 
-def write_video(output: Any, frames: Iterator[Frame], source: Path, codec: str) -> None:
+def write_apng(output: Any, frames: Iterator[Frame]) -> None:
+    stream = output.add_stream("apng", pix_fmt="rgb24", time_base=Fraction(1, 1000))
+    for number, frame in enumerate(frames):
+        if number == 0:
+            stream.codec_context.height, stream.codec_context.width = frame.picture.shape[:2]
+        _encode(output, stream, av.VideoFrame.from_ndarray(frame.picture, format="rgb24"), frame)
+    output.mux(stream.encode())
+
+
+def write_video(output: Any, frames: Iterator[Frame], tracks: Tracks, codec: str) -> None:
     first = next(frames)
-    height, width = first.picture.shape[:2]
-    with closing(Sound(source)) as sound:
-        stream = output.add_stream(
-            codec, sound.frame_rate or 1 / first.seconds, {"crf": "18"}, time_base=CLOCK
+    # Players need half-size colour, and with it H.264 needs even sides. An odd one repeats its last line.
+    padding = [(0, side % 2 if codec == "libx264" else 0) for side in first.picture.shape[:2]]
+    stream = output.add_stream(codec, tracks.frame_rate or 1 / first.seconds, {"crf": "18"}, time_base=CLOCK)
+    context = stream.codec_context
+    context.height, context.width = np.pad(first.picture[..., 0], padding).shape
+    context.pix_fmt = "yuv420p"
+    context.sample_aspect_ratio = first.pixel_aspect
+    context.colorspace = context.color_primaries = context.color_trc = 1  # BT.709.
+    tracks.add_streams(output)
+    for frame in chain([first], frames):
+        picture = np.pad(frame.picture, [*padding, (0, 0)], "edge")
+        converted = av.VideoFrame.from_ndarray(picture, format="rgb24").reformat(
+            format=context.pix_fmt, dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
         )
-        context = stream.codec_context
-        context.width, context.height = width, height
-        # The usual half-size colour needs even sides.
-        context.pix_fmt = "yuv444p" if (width | height) % 2 else "yuv420p"
-        context.colorspace = context.color_primaries = context.color_trc = 1  # BT.709.
-        sound.add_streams(output)
-        for frame in chain([first], frames):
-            converted = av.VideoFrame.from_ndarray(frame.picture, format="rgb24").reformat(
-                format=context.pix_fmt, dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
-            )
-            _encode(output, stream, converted, frame)
-            sound.copy_until(frame.start)
-        output.mux(stream.encode())
-        sound.finish()
+        _encode(output, stream, converted, frame)
+        tracks.copy_until(frame.start)
+    output.mux(stream.encode())
+    tracks.finish()
+
+
+def _with_square_pixels(frame: Frame) -> Picture:
+    height, width = frame.picture.shape[:2]
+    return resize(frame.picture, max(1, round(width * frame.pixel_aspect)), height)
 
 
 def _encode(output: Any, stream: Any, encoded: av.VideoFrame, frame: Frame) -> None:
