@@ -7,7 +7,7 @@ setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[train,trace,video,heic,dev]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[train,metrics,trace,video,heic,dev]"
 	touch $@
 
 demo: setup

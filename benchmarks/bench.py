@@ -24,20 +24,19 @@ from benchmarks.training.steps import (
     product_rate,
     step_cost,
 )
-from sketchsmith import recipes
 from sketchsmith.convert.onnx_export import describe_model, export
 from sketchsmith.data.layout import find_layout
 from sketchsmith.images import Picture, read_image, resize
 from sketchsmith.inference import canvas
 from sketchsmith.inference.session import Session
 from sketchsmith.networks import build_generator
-from sketchsmith.networks.generator import Generator
-from sketchsmith.recipes.schema import Recipe
+from sketchsmith.networks.generator import RGB, Generator
 from sketchsmith.training import runner
 from sketchsmith.training.hardware import worth_in_cores
 from sketchsmith.training.loader.dataset import load_dataset
 from sketchsmith.training.loader.sampler import Sampler
 from sketchsmith.training.plan import plan
+from sketchsmith.training.recipe import Recipe, resolve
 from sketchsmith.training.trainer import Trainer
 from sketchsmith.utils.parallel import core_count
 
@@ -78,7 +77,7 @@ def fast_step(scratch: Path) -> None:
     data, loop = ring_pairs(scratch / "few", 10), runner.Loop
     with (
         timing(loop, "run") as whole,
-        timing(loop, "_score") as scoring,
+        timing(loop, "_validate") as scoring,
         timing(loop, "save") as saving,
         timing(Sampler, "batch") as cutting,
         timing(Trainer, "step") as stepping,
@@ -106,27 +105,27 @@ def fast_step(scratch: Path) -> None:
 
 
 def default_recipe(preset: str) -> Recipe:
-    minutes = recipes.resolve({}).budget.minutes
-    return recipes.resolve({"preset": preset}, work=minutes * worth_in_cores(CPU))
+    minutes = resolve({}).budget.minutes
+    return resolve({"preset": preset}, work=minutes * worth_in_cores(CPU))
 
 
 def untrained(preset: str) -> Generator:
     torch.manual_seed(0)
-    return build_generator(default_recipe(preset).networks, 256, 0).eval().requires_grad_(False)
+    return build_generator(default_recipe(preset).networks, 256, RGB).eval().requires_grad_(False)
 
 
-def draw_timed(model: Path | None, picture: Picture, repeats: int) -> tuple[float, Picture]:
+def translate_timed(model: Path | None, picture: Picture, repeats: int) -> tuple[float, Picture]:
     """With the model file or, without one, with the same ResNet-9 in eager torch."""
     runner = sketchsmith.load(model, device="cpu") if model else untrained("paper")
 
-    def draw() -> Picture:
+    def generate() -> Picture:
         if model:
             return runner(picture, native=True)
         planes = torch.from_numpy(canvas.to_nchw(picture[None])).contiguous()
         return canvas.from_nchw(runner(planes).numpy())[0]
 
-    drawn = draw()
-    return median_seconds(draw, CPU, 1, repeats), drawn
+    output = generate()
+    return median_seconds(generate, CPU, 1, repeats), output
 
 
 def translating(scratch: Path) -> None:
@@ -136,13 +135,13 @@ def translating(scratch: Path) -> None:
         info = describe_model(generator, networks, method="none", direction="AtoB", size=256, fit="square")
         export(generator, info, picture, files.setdefault(preset, scratch / f"{preset}.onnx"))
     for side, repeats in ((256, 21), (1024, 1)):
-        (theirs, expected), (own, drawn) = (
-            in_a_new_process(draw_timed, model, resize(picture, side, side), repeats)
+        (theirs, expected), (own, output) = (
+            in_a_new_process(translate_timed, model, resize(picture, side, side), repeats)
             for model in (None, files["paper"])
         )
         print(
             f"ResNet-9 at {side} px: {theirs / own:.2f}x, {own:.3f} s against {theirs:.3f} s, "
-            f"differing by at most {np.abs(expected.astype(int) - drawn).max()}/255",
+            f"differing by at most {np.abs(expected.astype(int) - output).max()}/255",
             flush=True,
         )
     inputs = ring_pairs(scratch / "many", 1000) / "trainB"

@@ -12,10 +12,13 @@ import torch
 import toy
 from video.test_video import write_clip
 
-from sketchsmith import recipes, rings
+from sketchsmith import rings
 from sketchsmith.cli import app
 from sketchsmith.images import write_image
-from sketchsmith.recipes.schema import Recipe
+from sketchsmith.networks import NetworkConfig
+from sketchsmith.recipes.tables import merge
+from sketchsmith.training.losses import LossConfig
+from sketchsmith.training.recipe import Recipe, resolve
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -44,24 +47,25 @@ def readers_folder(tmp_path, monkeypatch, run):
 @pytest.fixture
 def in_miniature(monkeypatch, run):
     """The real commands, on tiny networks for two steps, with no download and no server left running."""
-    resolve, dataset = recipes.resolve, rings.dataset
+    dataset = rings.dataset
 
     def shrunk(settings, **options):
         resolve(settings, **options)
         networks = {"backbone": "none"} if settings.get("init") else toy.small()["networks"]
         tiny = {"budget": {"steps": 2}, "networks": networks, "data": {"size": 32}}
-        return resolve(recipes.merge(settings, tiny), **options)
+        return resolve(merge(settings, tiny), **options)
 
     def offline(*_, **__):
         raise OSError
 
-    monkeypatch.setattr(recipes, "resolve", shrunk)
+    for module in ("training.plan", "comparison.runner"):
+        monkeypatch.setattr(f"sketchsmith.{module}.resolve", shrunk)
     monkeypatch.setattr(rings, "dataset", lambda out, _, **given: dataset(out, 2, **given | {"pixels": 32}))
     monkeypatch.setattr(
         "sketchsmith.training.runner.export",
         lambda _, info, __, path: shutil.copy(run.models[info.direction], path),
     )
-    monkeypatch.setattr("sketchsmith.networks.pretrained.try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr("sketchsmith.networks.pretrained.try_to_load_from_cache", lambda *_, **__: None)
     monkeypatch.setattr(torch.hub, "load_state_dict_from_url", offline)
     monkeypatch.setattr("uvicorn.Server.run", lambda *_, **__: None)
 
@@ -93,6 +97,12 @@ def test_the_reference_names_every_setting_and_option():
     reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     tables = [field.annotation for field in Recipe.model_fields.values()]
     keys = [key for table in tables for key in getattr(table, "model_fields", ())]
+    keys += [
+        key
+        for table in (LossConfig, NetworkConfig)
+        for one in table.registered_options()
+        for key in one.model_fields
+    ]
     commands = [app[name] for name in ("train", "compare", "reproduce", "translate", "evaluate", "import")]
     options = [
         one.name for each in commands for one in each.assemble_argument_collection() if one.name[:2] == "--"

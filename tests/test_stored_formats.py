@@ -4,11 +4,13 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 from safetensors.torch import load_file
 
 import sketchsmith
-from sketchsmith import recipes
 from sketchsmith.images import read_image
+from sketchsmith.recipes.tables import merge
+from sketchsmith.training.recipe import resolve
 from sketchsmith.training.run.checkpoint import read_state
 from sketchsmith.utils.validation import read_toml
 
@@ -31,10 +33,18 @@ def test_a_version_1_checkpoint_resumes_from_its_weights(tmp_path):
 
 def test_the_changelogs_step_repeats_an_earlier_runs_recipe():
     added = {"losses": {"texture": 0, "contrast": 0}, "data": {"warp": 0}}
-    settings = recipes.merge(read_toml(STORED / "run" / "settings.toml"), added)
-    assert recipes.resolve(settings, work=100) == read_state(STORED / "run" / "checkpoint.safetensors").recipe
+    settings = merge(read_toml(STORED / "run" / "settings.toml"), added)
+    assert resolve(settings, work=100) == read_state(STORED / "run" / "checkpoint.safetensors").recipe
 
 
 def test_a_version_1_model_can_be_fine_tuned(tmp_path, no_export):
     start = {"init": STORED / "run" / "AtoB.onnx", "method": "pix2pix", "backbone": "none"}
     assert sketchsmith.train(STORED / "data", tmp_path, steps=1, quiet=True, **start).scores["psnr"] > 20
+
+
+def test_a_version_1_checkpoint_is_not_resumed_with_its_categories_renamed(tmp_path):
+    copy = shutil.copytree(STORED, tmp_path / "copy")
+    metadata = copy / "data" / "trainB" / "metadata.jsonl"
+    metadata.write_text(metadata.read_text().replace("blue", "sky"))
+    with pytest.raises(sketchsmith.SketchsmithError, match=r"conditions were paint \(blue, red\)"):
+        sketchsmith.train(copy / "data", copy / "run", steps=301, quiet=True)

@@ -12,11 +12,13 @@ from sketchsmith.training import loop, runner
 from sketchsmith.utils.files import write_atomically
 
 STEPS = 8
-SLOW = {"learning_rate": 1e-6, "discriminator_learning_rate": 1e-6}
+SLOW = {"winograd": False, "learning_rate": 1e-6, "discriminator_learning_rate": 1e-6}
 SETTINGS = {
     # At the papers' rate, Adam blows rounding up within a few steps, even between two counts of threads.
     "paper": toy.small("paper", method="csgan", step={"pool": 5}, optimizer=SLOW),
-    "fast": toy.small(optimizer={"bfloat16": False}, data={"crop": 16, "large_crops": 0.4}),
+    "fast": toy.small(
+        optimizer={"bfloat16": False, "winograd": False}, data={"crop": 16, "large_crops": 0.4}
+    ),
 }
 
 
@@ -29,7 +31,7 @@ def stall_at_step_four(marker):
     step = loop.Loop._step
 
     def stalling(self, progress):
-        if self.record.step == 4 and os.environ["RANK"] == "1":
+        if self.state.step == 4 and os.environ["RANK"] == "1":
             write_atomically(marker, str(os.getpid()))
             time.sleep(300)
         step(self, progress)

@@ -8,8 +8,8 @@ import torch
 from safetensors.torch import save_file
 
 import sketchsmith
-from sketchsmith import recipes
 from sketchsmith.images import write_image
+from sketchsmith.recipes.tables import merge
 
 INK, PAPER = (20, 20, 20), (240, 240, 240)
 RED, BLUE, GROUND = (170, 30, 30), (30, 30, 170), (120, 200, 230)
@@ -56,7 +56,7 @@ def small(preset="fast", **changes):
     """Settings that keep a preset's structure and shrink its networks."""
     networks = {"backbone": "none", "widths": [8, 16], "width": 4, "blocks": 1}
     base = {"preset": preset, "networks": networks, "data": {"size": 32}}
-    return recipes.merge(base, changes)
+    return merge(base, changes)
 
 
 def write_backbone(path):

@@ -20,11 +20,12 @@ import numpy as np
 import sketchsmith
 from benchmarks.rings import artefacts
 from benchmarks.rings.pictures import captioned
-from sketchsmith import recipes, rings
+from sketchsmith import rings
 from sketchsmith.evaluation.lpips import Lpips
 from sketchsmith.images import Picture, grid, read_image, resize, write_image
 from sketchsmith.inference.translator import Translator, load
 from sketchsmith.recipes.schema import Pairing
+from sketchsmith.recipes.tables import merge
 from sketchsmith.rings.datasets import Shot, shots
 from sketchsmith.rings.rendering.pictures import MODEL_PATH
 from sketchsmith.rings.rendering.sketches import Style
@@ -76,7 +77,7 @@ def trained(data: Path, work: Path, name: str, minutes: float, pixels: int) -> E
     stem = f"{pairing}-{style}"
     if not (work / stem / "AtoB.onnx").exists():
         folder = rings.restyle(data, work / f"{stem}-data", style=style, paired=pairing == "paired")
-        config = recipes.merge(SHARED, CONFIGS[pairing])
+        config = merge(SHARED, CONFIGS[pairing])
         sketchsmith.train(
             folder, work / stem, method=method, minutes=minutes, size=pixels, pairing=pairing, config=config
         )

@@ -14,12 +14,14 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.training.baseline import plain_step
-from sketchsmith import recipes
 from sketchsmith.inference import canvas
 from sketchsmith.kernels.cuda_graphs import WARM_UP_STEPS
+from sketchsmith.kernels.layers import winograd_wins
 from sketchsmith.kernels.matmul import matmul
+from sketchsmith.networks.generator import RGB
 from sketchsmith.training.batch import Crops
-from sketchsmith.training.hardware import prepared
+from sketchsmith.training.hardware import prepared, working_dtype
+from sketchsmith.training.recipe import resolve
 from sketchsmith.training.trainer import Trainer
 
 Result = TypeVar("Result")
@@ -68,7 +70,7 @@ def step_cost(method: str, path: str, device: torch.device, repeats: int) -> Cos
 
 def _measure(method: str, path: str, device: torch.device, repeats: int) -> Cost:
     # The baseline has no pool of fakes, which costs it neither time nor memory.
-    recipe = recipes.resolve({"method": method, "preset": "paper"})
+    recipe = resolve({"method": method, "preset": "paper"})
     real_a, real_b = torch.rand(2, recipe.data.batch_size, 3, 256, 256, device=device) * 2 - 1
     if path == "plain":
         torch.backends.cudnn.benchmark = True
@@ -79,9 +81,11 @@ def _measure(method: str, path: str, device: torch.device, repeats: int) -> Cost
         side: Crops(image.contiguous(memory_format=torch.channels_last), windows, None)
         for side, image in (("a", real_a), ("b", real_b))
     }
+    dtype = working_dtype(device, recipe.optimizer.bfloat16)
     with prepared(device):
+        recipe = recipe.changed({"optimizer": {"winograd": device.type == "cpu" and winograd_wins()}})
         trainer, numbers = (
-            Trainer(recipe, {"a": 0, "b": 0}, None, device, compiled=path == "compiled"),
+            Trainer(recipe, {"a": RGB, "b": RGB}, None, device, dtype, compiled=path == "compiled"),
             itertools.count(),
         )
         return _cost(lambda: trainer.step(batch, next(numbers), 0), device, repeats, counted=path == "ours")

@@ -19,11 +19,13 @@ if TYPE_CHECKING:
     from sketchsmith.server import serve
     from sketchsmith.studio import orders, serve_studio
     from sketchsmith.training import train
+    from sketchsmith.training.doctor import doctor
 
 __all__ = [
     "SketchsmithError",
     "check_data",
     "compare",
+    "doctor",
     "evaluate",
     "import_model",
     "load",
@@ -39,6 +41,7 @@ _PACKAGES = {"orders": "studio.orders", "rings": "rings"}
 _HOMES = {
     "check_data": "data",
     "compare": "comparison",
+    "doctor": "training.doctor",
     "evaluate": "evaluation",
     "import_model": "convert",
     "load": "inference.translator",

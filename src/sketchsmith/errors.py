@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from importlib.util import find_spec
 
-_EXTRA_MODULES = {
-    "train": ("torch", "transformers", "onnxscript", "tensorboard", "tomli_w"),
+EXTRA_MODULES = {
+    "train": ("torch", "huggingface_hub", "onnxscript", "safetensors", "tensorboard", "tomli_w"),
+    "metrics": ("torch", "huggingface_hub", "safetensors", "torchmetrics", "transformers"),
     "trace": ("mitsuba",),
     "video": ("av",),
     "heic": ("pillow_heif",),
@@ -16,14 +17,16 @@ class SketchsmithError(Exception):
 
 
 def has_extra(extra: str) -> bool:
-    return all(find_spec(module) for module in _EXTRA_MODULES[extra])
+    return all(find_spec(module) for module in EXTRA_MODULES[extra])
+
+
+def install_advice(extra: str) -> str:
+    return f'In the sketchsmith folder, run: pip install ".[{extra}]"'
 
 
 def require_extra(extra: str, purpose: str) -> None:
     if not has_extra(extra):
-        raise SketchsmithError(
-            f"{purpose} needs the '{extra}' extra. In the sketchsmith folder, run: pip install \".[{extra}]\""
-        )
+        raise SketchsmithError(f"{purpose} needs the '{extra}' extra. {install_advice(extra)}")
 
 
 def name_some(things: Iterable[object], most: int = 5) -> str:

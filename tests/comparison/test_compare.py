@@ -3,6 +3,7 @@ import json
 import shutil
 import signal
 import tarfile
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from sketchsmith.comparison import reproduction, runner
 from sketchsmith.comparison.table import Comparison, Result
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import list_images, read_image, write_image
+from sketchsmith.training.recipe import resolve
 from sketchsmith.training.trainer import Trainer
 
 OPTIONS = {"steps": 6, "config": toy.small(), "metrics": "psnr,ssim", "device": "cpu", "quiet": True}
@@ -134,6 +136,38 @@ def test_mistakes_are_refused_before_anything_is_written(data, tmp_path, monkeyp
     with pytest.raises(SketchsmithError, match=message):
         sketchsmith.compare(data, **{"out": "out"} | OPTIONS | changes)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_runs_settings_do_not_give_every_row_the_same_losses(data, tmp_path):
+    spelled_out = resolve(toy.small(method="csgan-plus")).model_dump(exclude_none=True)
+    with pytest.raises(SketchsmithError, match="spells out the method csgan-plus"):
+        sketchsmith.compare(data, tmp_path / "out", **OPTIONS | {"config": spelled_out})
+    del spelled_out["method"]
+    with pytest.raises(SketchsmithError, match="the same losses"):
+        sketchsmith.compare(data, tmp_path / "out", **OPTIONS | {"config": spelled_out})
+
+
+def test_an_entry_with_its_own_preset_gets_the_budget_of_the_others(data, tmp_path, monkeypatch):
+    (tmp_path / "own.toml").write_text('preset = "paper"')
+    monkeypatch.setattr(runner, "train", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        sketchsmith.compare(
+            data, tmp_path / "out", methods=[tmp_path / "own.toml"], metrics="psnr", quiet=True
+        )
+    recipe = resolve(runner.train.call_args.kwargs["config"])
+    assert (recipe.preset, recipe.budget.describe()) == ("paper", "10 minutes")
+
+
+@pytest.mark.parametrize("scored", [False, True])
+def test_an_entry_that_lost_a_key_is_not_given_its_old_model(data, tmp_path, quick_export, scored):
+    entry = tmp_path / "own.toml"
+    entry.write_text('method = "pix2pix"\nlosses.ssim = 50')
+    sketchsmith.compare(data, tmp_path / "out", methods=[entry], **OPTIONS)
+    entry.write_text('method = "pix2pix"')
+    if not scored:
+        shutil.rmtree(tmp_path / "out" / "outputs")
+    with pytest.raises(SketchsmithError, match="other settings"):
+        sketchsmith.compare(data, tmp_path / "out", methods=[entry], **OPTIONS)
 
 
 def test_several_seeds_give_the_median_and_the_range(tmp_path):

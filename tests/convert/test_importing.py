@@ -11,12 +11,12 @@ from safetensors.torch import load_file
 
 import sketchsmith
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.inference import canvas, translator
+from sketchsmith.inference import canvas
 from sketchsmith.inference.rewrites.resnet import accelerate
 from sketchsmith.training.run import checkpoint
 
 
-def drawn_by(network, picture, channels=3):
+def generated_by(network, picture, channels=3):
     planes = torch.from_numpy(canvas.to_nchw(picture[None]))[:, :channels]
     return canvas.from_nchw(network(planes).expand(-1, 3, -1, -1).numpy())[0]
 
@@ -37,9 +37,9 @@ def resnet(tmp_path_factory):
 def test_an_old_resnet_with_running_statistics_matches_its_source(resnet):
     network, file = resnet
     model, picture = sketchsmith.load(file), toy.pair(0, 256, 256)[1]
-    assert np.abs(model(picture).astype(int) - drawn_by(network, picture)).max() <= 1
+    assert np.abs(model(picture).astype(int) - generated_by(network, picture)).max() <= 1
     wide = picture[:100]
-    assert np.abs(model(wide, native=True).astype(int) - drawn_by(network, wide)).max() <= 1
+    assert np.abs(model(wide, native=True).astype(int) - generated_by(network, wide)).max() <= 1
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_each_form_of_generator_matches_its_source(tmp_path, build, options, pre
     picture = np.random.default_rng(0).integers(0, 256, (size, size, inputs), np.uint8)
     output = np.atleast_3d(sketchsmith.load(imported(network, tmp_path, prefix))(picture))
     assert output.shape == (size, size, outputs)
-    assert np.abs(output.astype(int) - drawn_by(network, picture, inputs)).max() <= 1
+    assert np.abs(output.astype(int) - generated_by(network, picture, inputs)).max() <= 1
 
 
 def test_tiles_of_a_model_with_instance_norm_share_their_statistics(resnet, monkeypatch):
@@ -67,7 +67,7 @@ def test_tiles_of_a_model_with_instance_norm_share_their_statistics(resnet, monk
     picture = toy.pair(0, 600, 2000)[1] // np.linspace(4, 1, 2000)[:, None].astype(np.uint8)
     tiled = model(picture, native=True).astype(int)
     steady = model.steadied([picture], {}, native=True)
-    monkeypatch.setattr(translator, "PAPER_PIECE", 4096)
+    model.info = steady.info = model.info.model_copy(update={"tile": 4096})
     assert np.abs(tiled - steady(picture, native=True)).max() <= 1
     assert np.abs(tiled - model(picture, native=True)).mean() < 8
 
@@ -135,6 +135,6 @@ def test_a_resnet_wide_enough_for_winograd_matches_its_source_at_any_size(tmp_pa
     assert len(accelerate(file.read_bytes())[1]) == 4
     for height, width in ((64, 64), (8, 12), (68, 92), (40, 132)):
         picture = np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
-        expected = drawn_by(network, picture)
+        expected = generated_by(network, picture)
         for translating in (model, model.steadied([picture], {}, native=True)):
             assert np.abs(translating(picture, native=True).astype(int) - expected).max() <= 1

@@ -9,6 +9,7 @@ from skimage import metrics
 
 import sketchsmith
 from sketchsmith.errors import SketchsmithError
+from sketchsmith.evaluation import pixels
 from sketchsmith.evaluation.kid import kernel_distance
 from sketchsmith.evaluation.lpips import ALEXNET_VARIABLE, Lpips
 from sketchsmith.images import write_image
@@ -37,6 +38,15 @@ def test_pixel_metrics_agree_with_scikit_image(noisy):
     assert sketchsmith.evaluate(outputs, targets, metrics=list(expected)).means == pytest.approx(
         expected, abs=1e-4
     )
+
+
+def test_ssim_equals_its_equation_on_stripes():
+    stripes = np.tile(np.uint8([[100], [140]]), (16, 32))[..., None].repeat(3, axis=2)
+    # Their means are equal, and one has a variance of 400.
+    assert pixels.ssim(stripes, np.full_like(stripes, 120)) == pytest.approx(
+        7.65**2 / (400 + 7.65**2), rel=1e-3
+    )
+    assert pixels.ssim(stripes, 240 - stripes) == pytest.approx((7.65**2 - 800) / (7.65**2 + 800), rel=1e-3)
 
 
 def test_squared_errors_do_not_wrap_at_eight_bits(tmp_path):
@@ -88,13 +98,13 @@ def test_a_metric_without_weights_is_missing_and_the_others_print(command, noisy
 
     monkeypatch.delenv(ALEXNET_VARIABLE, raising=False)
     monkeypatch.setattr(torch.hub, "load_state_dict_from_url", offline)
-    monkeypatch.setattr("sketchsmith.networks.pretrained.try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr("sketchsmith.networks.pretrained.try_to_load_from_cache", lambda *_, **__: None)
     status, out, err = command("evaluate", *noisy[:2], "--json")
     scores = json.loads(out)
     assert (status, scores["lpips"], scores["kid"], scores["pairs"]) == (0, None, None, 3)
     assert 0 < scores["ssim"] < 1
     assert "--lpips-weights" in err and "--kid-weights" in scores["missing"]["kid"]
-    assert f"{scores['ssim']:.4f} | missing | missing |" in command("evaluate", *noisy[:2])[1]
+    assert f"{scores['ssim']:.4f} | missing |      missing |" in command("evaluate", *noisy[:2])[1]
 
 
 def test_files_without_a_partner_are_named(command, noisy):

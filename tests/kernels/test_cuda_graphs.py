@@ -9,12 +9,14 @@ import toy
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from sketchsmith import recipes
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.inference import canvas
 from sketchsmith.networks.backbone import load_backbone
+from sketchsmith.networks.generator import RGB
+from sketchsmith.recipes.tables import merge
 from sketchsmith.training import train
 from sketchsmith.training.batch import Crops
+from sketchsmith.training.recipe import resolve
 from sketchsmith.training.trainer import Trainer
 
 aten = torch.ops.aten
@@ -72,9 +74,9 @@ def graphs_on_the_cpu(monkeypatch):
 
 
 def run_steps(settings, backbone, compiled, steps):
-    recipe = recipes.resolve(recipes.merge(settings, {"optimizer": {"bfloat16": False}}))
+    recipe = resolve(merge(settings, {"optimizer": {"bfloat16": False}}))
     features = load_backbone(str(backbone)) if recipe.uses_backbone else None
-    trainer = Trainer(recipe, {"a": 0, "b": 0}, features, torch.device("cpu"), compiled=compiled)
+    trainer = Trainer(recipe, {"a": RGB, "b": RGB}, features, torch.device("cpu"), compiled=compiled)
     window, losses = torch.tensor([canvas.WHOLE_WINDOW]), []
     for number in range(steps):
         planes = (torch.from_numpy(canvas.to_nchw(picture[None])) for picture in toy.pair(number))

@@ -8,8 +8,7 @@ import torch
 from torch import nn
 
 from sketchsmith.kernels import layers
-from sketchsmith.networks.discriminators import PatchDiscriminator
-from sketchsmith.networks.published import BatchNorm, ResnetGenerator, UnetGenerator
+from sketchsmith.networks.published import BatchNorm, PatchDiscriminator, ResnetGenerator, UnetGenerator
 from sketchsmith.utils.winograd import TILE, transforms
 
 

@@ -3,20 +3,21 @@ import torch
 from safetensors.torch import load_file
 from torch import nn
 
-from sketchsmith import recipes
 from sketchsmith.inference import canvas
 from sketchsmith.networks import build_discriminator, build_generator
 from sketchsmith.networks.backbone import load_backbone
-from sketchsmith.networks.discriminators import PatchDiscriminator, View
+from sketchsmith.networks.discriminator import View
+from sketchsmith.networks.generator import RGB
 from sketchsmith.networks.lean import LeanGenerator
 from sketchsmith.networks.pretrained import IMAGENET_DEVIATION, IMAGENET_MEAN
-from sketchsmith.training.optimizers import orthogonalise, rate_factor
+from sketchsmith.networks.published import PatchDiscriminator
+from sketchsmith.training.recipe import resolve
 
 WINDOW = torch.tensor([canvas.WHOLE_WINDOW])
 
 
 def paper(method):
-    return recipes.resolve({"method": method, "preset": "paper"})
+    return resolve({"method": method, "preset": "paper"})
 
 
 def count(network):
@@ -24,38 +25,31 @@ def count(network):
 
 
 def test_the_paper_networks_have_the_published_parameter_counts():
-    assert count(build_generator(paper("csgan").networks, 256, 0)) == 11_378_179
-    assert count(build_discriminator(paper("csgan").networks, 0)) == 2_764_737
-    unet = build_generator(paper("pix2pix").networks, 256, 0)
+    assert count(build_generator(paper("csgan").networks, 256, RGB)) == 11_378_179
+    assert count(build_discriminator(paper("csgan").networks, 3, 0)) == 2_764_737
+    unet = build_generator(paper("pix2pix").networks, 256, RGB)
     assert count(unet) == 54_413_955
     assert [layer.p for layer in unet.modules() if isinstance(layer, nn.Dropout)] == [0.5] * 3
     assert unet.downs[3][1].weight.std().item() == pytest.approx(0.02, rel=0.01)
 
 
 def test_a_patchgan_score_sees_70_pixels():
-    judge = PatchDiscriminator(width=4)
+    discriminator = PatchDiscriminator(width=4)
     # Instance norm ties every pixel to every other. The 70 px are those of the convolutions.
-    judge.layers = nn.Sequential(*(one for one in judge.layers if not isinstance(one, nn.InstanceNorm2d)))
+    discriminator.layers = nn.Sequential(
+        *(one for one in discriminator.layers if not isinstance(one, nn.InstanceNorm2d))
+    )
     image = torch.randn(1, 3, 256, 256, requires_grad=True)
-    (scores,) = judge(View(image))
+    (scores,) = discriminator(View(image))
     scores[0, 0, 15, 15].backward()
     seen = image.grad[0].abs().sum(0) > 0
     assert scores.shape == (1, 1, 30, 30)
     assert (seen.any(0).sum(), seen.any(1).sum()) == (70, 70)
 
 
-@pytest.mark.parametrize(
-    ("method", "factors"),
-    [("csgan", [1, 1, 0.5, 0]), ("dualgan", [1] * 4), ("ring-study", [1, 0.1, 0.1, 0.1])],
-)
-def test_the_published_schedules(method, factors):
-    settings = paper(method).optimizer
-    assert [rate_factor(settings, 0, epoch / 200) for epoch in (99, 100, 150, 200)] == pytest.approx(factors)
-
-
 def scrambled(widths, blocks):
     torch.manual_seed(0)
-    generator = LeanGenerator(widths, blocks, position=False, conditions=0).double()
+    generator = LeanGenerator(widths, blocks, position=False).double()
     for weight in generator.parameters():
         nn.init.normal_(weight, std=0.2)
     return generator
@@ -88,22 +82,3 @@ def test_the_backbone_computes_what_transformers_does(backbone):
     expected = reference((image - mean) / deviation, output_hidden_states=True).hidden_states[1:]
     for level, wanted in zip(load_backbone(str(backbone))(2 * image - 1), expected, strict=True):
         torch.testing.assert_close(level, nn.functional.normalize(wanted, dim=1), atol=1e-4, rtol=0)
-
-
-def test_orthogonalising_evens_out_singular_values():
-    torch.manual_seed(0)
-    matrices = torch.randn(2, 16, 64) * torch.logspace(0, -1.5, 16)[:, None]
-    values = torch.linalg.svdvals(orthogonalise(matrices))
-    assert values.min() > 0.6 and values.max() < 1.25
-
-
-@pytest.mark.parametrize("shape", [(192, 1728), (64, 16)])
-@pytest.mark.parametrize("rank", [0, 1, 8, 300])
-def test_orthogonalising_matches_the_plain_iteration_at_any_rank(shape, rank):
-    torch.manual_seed(0)
-    matrix = torch.randn(shape[0], rank) * torch.logspace(0, -4, rank) @ torch.randn(rank, shape[1]) * 1e-4
-    plain = matrix.double() / (matrix.norm() + 1e-12)
-    for _ in range(5):
-        gram = plain @ plain.T
-        plain = 3.4445 * plain + (2.0315 * gram @ gram - 4.775 * gram) @ plain
-    assert (orthogonalise(matrix[None])[0] - plain).norm() <= 0.01 * plain.norm()

@@ -4,7 +4,7 @@ import toy
 from safetensors.torch import load_file
 
 import sketchsmith
-from sketchsmith import recipes
+from sketchsmith.recipes.options import METHODS, PRESETS
 from sketchsmith.training.loop import Loop
 from sketchsmith.training.run import checkpoint
 
@@ -15,7 +15,7 @@ def losses_of(out):
     return checkpoint.read_state(out / "checkpoint.safetensors").history[-1].losses
 
 
-@pytest.mark.parametrize("preset", recipes.PRESETS)
+@pytest.mark.parametrize("preset", PRESETS)
 def test_a_run_moves_between_the_gpu_and_the_cpu(pairs, backbone, tmp_path, preset):
     settings = toy.small(preset, networks={"backbone": str(backbone)})
     for steps, device in ((20, "cuda"), (24, "cpu"), (40, "cuda")):
@@ -24,8 +24,8 @@ def test_a_run_moves_between_the_gpu_and_the_cpu(pairs, backbone, tmp_path, pres
     assert sketchsmith.load(run)(toy.pair(0)[0]).shape == (32, 32, 3)
 
 
-@pytest.mark.parametrize("method", recipes.METHODS)
-@pytest.mark.parametrize("preset", recipes.PRESETS)
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("preset", PRESETS)
 def test_bfloat16_on_the_gpu_gives_the_losses_of_the_cpu(pairs, tmp_path, no_export, preset, method):
     for device in ("cpu", "cuda"):
         settings = toy.small(preset, method=method)
@@ -33,12 +33,12 @@ def test_bfloat16_on_the_gpu_gives_the_losses_of_the_cpu(pairs, tmp_path, no_exp
     assert losses_of(tmp_path / "cuda") == pytest.approx(losses_of(tmp_path / "cpu"), rel=0.1, abs=0.02)
 
 
-@pytest.mark.parametrize("preset", recipes.PRESETS)
+@pytest.mark.parametrize("preset", PRESETS)
 def test_no_step_waits_for_the_gpu(pairs, backbone, tmp_path, monkeypatch, no_export, preset):
     step = Loop._step
 
     def strict(loop, progress):
-        torch.cuda.set_sync_debug_mode("error" if loop.record.step >= 12 else "default")
+        torch.cuda.set_sync_debug_mode("error" if loop.state.step >= 12 else "default")
         try:
             step(loop, progress)
         finally:

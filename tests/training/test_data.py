@@ -125,7 +125,7 @@ def test_pictures_beyond_the_cache_give_the_same_batches(pairs, monkeypatch):
     cached, _ = loaded(pairs)
     monkeypatch.setattr(cache, "CACHE_BYTES", 0)
     streamed, _ = loaded(pairs)
-    assert not streamed.dataset.store.holds(1)
+    assert not streamed.dataset.cache.holds(1)
     assert all(torch.equal(cached.batch(n)["b"].image, streamed.batch(n)["b"].image) for n in range(5))
 
 
@@ -179,7 +179,7 @@ def test_a_large_data_set_starts_on_a_sample_and_survives_a_bad_file_met_later(t
     sampler = Sampler(data, made.recipe, 16, torch.device("cpu"))
     for step in range(250):
         sampler.batch(step)
-    assert len(read) == 100 and not data.store.holds(20)
+    assert len(read) == 100 and not data.cache.holds(20)
     assert len(said) == 1 and "1.png" in said[0]
     shutil.rmtree(tmp_path / "trainA")
     with pytest.raises(SketchsmithError, match="Too many pictures cannot be read"):

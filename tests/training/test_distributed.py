@@ -64,7 +64,8 @@ def test_two_processes_match_one_on_the_doubled_batch(together, pairs, tmp_path,
             torch.cat([run[key].flatten() for key in one if key.startswith(group) and "step" not in key])
             for run in (one, two)
         )
-        assert (alone - shared).norm() < 1e-3 * alone.norm()
+        # Rounding tips a few ReLUs, which moves gradients by under 1%. Half a batch moves them by far more.
+        assert (alone - shared).norm() < (3e-2 if "optimizers" in group else 1e-3) * alone.norm()
     alone, shared = (
         checkpoint.read_state(out / "checkpoint.safetensors") for out in (tmp_path, together[0] / name)
     )

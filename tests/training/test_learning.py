@@ -6,12 +6,14 @@ import torch
 import toy
 
 import sketchsmith
-from sketchsmith import recipes
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import read_image, read_samples, resize, write_image
 from sketchsmith.inference import canvas
+from sketchsmith.recipes.options import METHODS, PRESETS
+from sketchsmith.training.batch import Crops
 
 BRISK = {"learning_rate": 3e-3}
+WINDOW = torch.tensor([canvas.WHOLE_WINDOW])
 UNSEEN = [toy.pair(seed) for seed in range(500, 508)]
 
 
@@ -19,7 +21,8 @@ def error_of(translate):
     return np.mean([np.abs(translate(a).astype(float) - b).mean() for a, b in UNSEEN])
 
 
-MEAN_PICTURE_ERROR = error_of(lambda _: np.mean([toy.pair(seed)[1] for seed in range(24)], axis=0))
+# In grey levels. Untrained models are at 45 or more, and trained ones at 16 or less.
+MARK = 27
 
 
 @pytest.fixture
@@ -34,7 +37,7 @@ def learn(monkeypatch, tmp_path):
         @torch.no_grad()
         def translate(picture):
             image = torch.from_numpy(canvas.to_nchw(picture[None]))
-            output = exported[0].eval()(image, torch.tensor([canvas.WHOLE_WINDOW]))
+            output = exported[0].eval()(image, **Crops(image, WINDOW).inputs_for(exported[0], None))
             return canvas.from_nchw(output.numpy())[0]
 
         return translate
@@ -48,36 +51,37 @@ def from_grey(monkeypatch):
 
     def start(trainer, _):
         for generator in trainer.generators.values():
-            generator.start_from_colours(torch.full((3,), 0.5), torch.zeros(3))
+            generator.init_colour_map(torch.full((3,), 0.5), torch.zeros(3))
 
-    assert error_of(lambda picture: picture // 2 + 64) > MEAN_PICTURE_ERROR
-    monkeypatch.setattr("sketchsmith.training.runner.start_from_colours", start)
+    monkeypatch.setattr("sketchsmith.training.runner.init_colour_maps", start)
 
 
-@pytest.mark.parametrize("method", recipes.METHODS)
+@pytest.mark.parametrize("preset", PRESETS)
+def test_an_untrained_model_is_far_from_the_mark(learn, from_grey, pairs, preset):
+    assert error_of(learn(pairs, 1, toy.small(preset, method="csgan"))) > 1.5 * MARK
+
+
+@pytest.mark.parametrize("method", METHODS)
 def test_every_method_learns_with_the_fast_preset(learn, from_grey, pairs, method):
-    settings = toy.small(method=method, optimizer=BRISK)
-    assert error_of(learn(pairs, 400, settings)) < MEAN_PICTURE_ERROR / 2
+    assert error_of(learn(pairs, 400, toy.small(method=method, optimizer=BRISK))) < MARK
 
 
 @pytest.mark.parametrize("method", ["csgan", "pix2pix"])
 def test_the_paper_networks_learn(learn, pairs, method):
     settings = toy.small("paper", method=method, optimizer={"learning_rate": 2e-3}, networks={"width": 8})
-    assert error_of(learn(pairs, 200, settings)) < MEAN_PICTURE_ERROR / 2
+    assert error_of(learn(pairs, 200, settings)) < MARK
 
 
 def test_the_backbone_terms_learn_alone(learn, from_grey, pairs, backbone):
-    only = dict.fromkeys(["cycle", "cyclic_synthesized", "synthesized", "ssim"], 0) | {
-        "both_directions": False
-    }
-    settings = toy.small(losses=only, optimizer=BRISK, networks={"backbone": str(backbone)})
-    assert error_of(learn(pairs, 160, settings)) < MEAN_PICTURE_ERROR / 2
+    others = dict.fromkeys(["cycle", "cyclic_synthesized", "synthesized", "ssim", "contrast"], 0)
+    losses, networks = others | {"both_directions": False}, {"backbone": str(backbone)}
+    settings = toy.small(method="csgan-plus", losses=losses, optimizer=BRISK, networks=networks)
+    assert error_of(learn(pairs, 160, settings)) < MARK
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_unpaired_data_learns_without_swapping_light_and_dark(learn, tmp_path, seed):
-    translate = learn(toy.write_unpaired(tmp_path / "data"), 250, toy.small(seed=seed))
-    assert error_of(translate) < MEAN_PICTURE_ERROR / 3
+def test_unpaired_data_learns_without_swapping_light_and_dark(learn, from_grey, tmp_path, seed):
+    assert error_of(learn(toy.write_unpaired(tmp_path / "data"), 400, toy.small(seed=seed))) < MARK
 
 
 def test_conditions_steer_the_exported_model(tmp_path, command):
@@ -114,15 +118,19 @@ def test_one_channel_and_sixteen_bits_are_learned_without_losing_depth(tmp_path)
     def ramp(seed):
         return resize(np.random.default_rng(seed).integers(9000, 56000, (3, 3, 1), np.uint16), 32, 32)
 
+    def folded(levels):
+        """No linear map comes within 4,000 of this."""
+        return (10000 + 1.5 * np.abs(levels - 32768.0)).astype(np.uint16)
+
     for seed in range(16):
         write_image(tmp_path / "data" / "trainA" / f"{seed}.tif", ramp(seed))
-        write_image(tmp_path / "data" / "trainB" / f"{seed}.png", 65535 - ramp(seed))
-    settings = toy.small(method="pix2pix", losses={"adversarial": 0})
-    run = sketchsmith.train(tmp_path / "data", tmp_path / "run", steps=300, config=settings, quiet=True)
+        write_image(tmp_path / "data" / "trainB" / f"{seed}.png", folded(ramp(seed)))
+    settings = toy.small(method="pix2pix", losses={"adversarial": 0}, optimizer=BRISK)
+    run = sketchsmith.train(tmp_path / "data", tmp_path / "run", steps=500, config=settings, quiet=True)
     given = write_image(tmp_path / "in.png", ramp(99))
     output = read_samples(sketchsmith.translate(run, given, tmp_path / "out.png").written[0])
     assert (output.shape, output.dtype) == ((32, 32, 1), np.uint16)
-    assert np.abs(output.astype(int) - (65535 - ramp(99))).mean() < 257
+    assert np.mean(np.abs(output.astype(int) - folded(ramp(99)))) < 2000
     # A change of a quarter of one 8-bit level comes through.
-    nudged = sketchsmith.load(run)(ramp(99) + 64)
-    assert (nudged.astype(int) - output[..., 0]).mean() == pytest.approx(-64, abs=10)
+    nudged = sketchsmith.load(run)(ramp(99) + 64).astype(int) - output[..., 0]
+    assert np.mean(nudged[ramp(99)[..., 0] > 38000]) == pytest.approx(96, abs=40)

@@ -10,12 +10,12 @@ import toy
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import sketchsmith
-from sketchsmith import recipes
 from sketchsmith.convert.onnx_export import describe_model, export
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.inference import canvas
 from sketchsmith.networks import build_generator
-from sketchsmith.networks.generator import Generator
+from sketchsmith.networks.generator import RGB, Generator
+from sketchsmith.training.recipe import resolve
 from sketchsmith.training.run import checkpoint
 from sketchsmith.training.validator import Validator
 from sketchsmith.utils.validation import read_toml
@@ -41,12 +41,12 @@ def test_the_first_lines_say_which_method_and_why(command, pairs, small_config, 
 
 
 def test_the_run_folder_holds_settings_logs_samples_report_and_models(run):
-    record = checkpoint.read_state(run.folder / "checkpoint.safetensors")
-    assert recipes.resolve(read_toml(run.folder / "settings.toml")) == record.recipe
+    state = checkpoint.read_state(run.folder / "checkpoint.safetensors")
+    assert resolve(read_toml(run.folder / "settings.toml")) == state.recipe
     logged = EventAccumulator(str(run.folder / "logs")).Reload().Scalars("AtoB/ssim")
-    assert [event.step for event in logged] == [milestone.step for milestone in record.history]
-    assert logged[-1].value == pytest.approx(record.history[-1].scores["b"]["ssim"])
-    assert len(list(run.folder.glob("samples/*.jpg"))) == 2 * len(record.history)
+    assert [event.step for event in logged] == [result.step for result in state.history]
+    assert logged[-1].value == pytest.approx(state.history[-1].scores["b"]["ssim"])
+    assert len(list(run.folder.glob("samples/*.jpg"))) == 2 * len(state.history)
     assert sorted(file.name for file in run.folder.glob("*.onnx")) == ["AtoB.onnx", "BtoA.onnx"]
     assert b"lean.py" not in run.models["AtoB"].read_bytes()
 
@@ -56,15 +56,15 @@ def test_the_run_folder_holds_settings_logs_samples_report_and_models(run):
 
 
 def test_the_best_model_is_exported_and_not_the_last(pairs, tmp_path, monkeypatch):
-    offsets, errors, exported, assess = [], iter([2.0, 1.0, 3.0, 0.0]), [], Validator.assess
+    offsets, errors, exported, validate = [], iter([2.0, 1.0, 3.0, 0.0]), [], Validator.validate
 
-    def scripted(scorer, side, generators):
-        assessment = assess(scorer, side, generators)
-        assessment.scores["error"] = next(errors)
+    def scripted(validator, side, generators):
+        validation = validate(validator, side, generators)
+        validation.scores["error"] = next(errors)
         offsets.append(generators[side].offset.clone())
-        return assessment
+        return validation
 
-    monkeypatch.setattr(Validator, "assess", scripted)
+    monkeypatch.setattr(Validator, "validate", scripted)
     monkeypatch.setattr("sketchsmith.training.runner.export", lambda best, *_: exported.append(best))
     run = sketchsmith.train(pairs, tmp_path, steps=75, config=toy.small(method="pix2pix"), quiet=True)
     assert run.scores["error"] == 1
@@ -80,13 +80,13 @@ def test_the_other_direction_becomes_the_runs_default(pairs, tmp_path):
 
 
 def info_for(generator):
-    networks = recipes.resolve({"preset": "paper"}).networks
+    networks = resolve({"preset": "paper"}).networks
     return describe_model(generator, networks, method="test", direction="AtoB", size=64, fit="square")
 
 
 @pytest.mark.parametrize("method", ["csgan", "pix2pix", "dualgan"])
 def test_the_paper_generators_export_for_any_size(tmp_path, method):
-    generator = build_generator(recipes.resolve(toy.small("paper", method=method)).networks, 64, 0).eval()
+    generator = build_generator(resolve(toy.small("paper", method=method)).networks, 64, RGB).eval()
     export(generator, info_for(generator), toy.pair(0, 64, 64)[0], tmp_path / "model.onnx")
     model, picture = sketchsmith.load(tmp_path / "model.onnx"), toy.pair(1, 128, 192)[0]
     for given, native in ((picture, True), (picture[:64, :64], False)):
@@ -114,7 +114,7 @@ def test_an_export_that_differs_from_torch_is_not_written(tmp_path):
 
 
 def test_without_the_backbone_it_says_so_at_once_and_names_the_setting(command, pairs, tmp_path, monkeypatch):
-    monkeypatch.setattr("sketchsmith.networks.pretrained.try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr("sketchsmith.networks.pretrained.try_to_load_from_cache", lambda *_, **__: None)
     status, _, err = command("train", pairs, "--out", tmp_path / "run")
     assert status == 1 and "--backbone none" in err
     assert not (tmp_path / "run").exists()
@@ -126,9 +126,9 @@ def test_a_users_own_mix_of_terms_is_trained(pairs, tmp_path, no_export):
     run = sketchsmith.train(
         pairs, tmp_path / "run", config=tmp_path / "mix.toml", steps=8, batch_size=3, quiet=True
     )
-    record = checkpoint.read_state(run.folder / "checkpoint.safetensors")
-    assert set(record.history[0].losses) == {"cycle_a", "cycle_b", "ssim_a", "ssim_b"}
-    assert (record.recipe.data.size, record.recipe.data.batch_size) == (32, 3)
+    state = checkpoint.read_state(run.folder / "checkpoint.safetensors")
+    assert set(state.history[0].losses) == {"cycle_a", "cycle_b", "ssim_a", "ssim_b"}
+    assert (state.recipe.data.size, state.recipe.data.batch_size) == (32, 3)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +155,7 @@ def test_bad_settings_get_a_plain_message(command, pairs, tmp_path, options, con
 
 
 def test_the_paper_preset_is_the_published_recipe():
-    csgan = recipes.resolve({"method": "csgan", "preset": "paper"})
+    csgan = resolve({"method": "csgan", "preset": "paper"})
     assert csgan.losses.weights == {"adversarial": 1, "cycle": 10, "cyclic_synthesized": 30}
     assert (csgan.budget.epochs, csgan.data.batch_size, csgan.data.enlarge, csgan.step.pool) == (
         200,
@@ -164,6 +164,15 @@ def test_the_paper_preset_is_the_published_recipe():
         50,
     )
     assert (csgan.optimizer.learning_rate, csgan.optimizer.betas) == (2e-4, (0.5, 0.999))
-    cyclegan = recipes.resolve({"method": "cyclegan", "preset": "paper"})
+    cyclegan = resolve({"method": "cyclegan", "preset": "paper"})
     assert cyclegan.losses.weights == {"adversarial": 1, "cycle": 10, "identity": 5}
     assert (cyclegan.data.size * cyclegan.data.enlarge, cyclegan.data.batch_size) == (286, 1)
+
+
+def test_the_report_holds_no_local_path_and_says_that_it_holds_pictures(
+    run, pairs, backbone, tmp_path, no_export
+):
+    (tmp_path / "list.csv").write_text("a_file,b_file\n" + "".join(f"{n},{n}\n" for n in range(12)))
+    options = {"init": run, "pairs": tmp_path / "list.csv", "backbone": backbone, "steps": 1, "quiet": True}
+    page = sketchsmith.train(pairs, tmp_path / "run", **options).report.read_text(encoding="utf-8")
+    assert tmp_path.parent.name not in page and "holds pictures from your data" in page

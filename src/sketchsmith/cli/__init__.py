@@ -6,7 +6,18 @@ from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
-from sketchsmith.cli import compare, data, evaluate, import_model, reproduce, serve, studio, train, translate
+from sketchsmith.cli import (
+    compare,
+    data,
+    doctor,
+    evaluate,
+    import_model,
+    reproduce,
+    serve,
+    studio,
+    train,
+    translate,
+)
 from sketchsmith.errors import SketchsmithError
 
 app = App(
@@ -22,6 +33,7 @@ app.command(compare.compare)
 app.command(reproduce.reproduce)
 app.command(import_model.import_model, name="import")
 app.command(data.app)
+app.command(doctor.doctor)
 app.command(serve.serve)
 app.command(studio.studio)
 app.command("sketchsmith.cli.ring:app", name="ring", help="Design, check, draw and export rings.")

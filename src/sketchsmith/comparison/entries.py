@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import combinations
 from pathlib import Path
 
-from sketchsmith import recipes
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.recipes import Settings
+from sketchsmith.recipes.options import METHODS
+from sketchsmith.recipes.tables import Config
+from sketchsmith.training.recipe import lay_over, resolve
 from sketchsmith.utils.validation import read_toml
 
 # In the order of the CSGAN paper's tables.
@@ -14,14 +16,17 @@ PUBLISHED_METHODS = ("gan", "pix2pix", "dualgan", "cyclegan", "ps2gan", "csgan")
 _SHARED = ("budget", "direction", "seed")
 
 
-def read_entries(names: Sequence[str], shared: Settings, paired: bool) -> dict[str, Settings]:
-    """Each entry's settings, by its name in the table. Without names, every method that the data allows."""
+def split_list(given: str | Sequence[object] | None) -> list[str]:
+    parts = given.split(",") if isinstance(given, str) else map(str, given or ())
+    return [part.strip() for part in parts if part.strip()]
+
+
+def read_entries(names: Sequence[str], shared: Config, source: str, paired: bool) -> dict[str, Config]:
+    """Each entry's config, by its name in the table. Without names, every method that the data allows."""
     if not names:
         everything = (*PUBLISHED_METHODS, "csgan-plus")
-        names = [
-            one for one in everything if paired or not recipes.resolve({"method": one}).losses.needing_pairs
-        ]
-    entries: dict[str, Settings] = {}
+        names = [one for one in everything if paired or not resolve({"method": one}).losses.needing_pairs]
+    entries: dict[str, Config] = {}
     for given in dict.fromkeys(names):
         from_file = given.lower().endswith(".toml")
         name, own = (Path(given).stem, read_toml(given)) if from_file else (given.lower(), {"method": given})
@@ -33,5 +38,11 @@ def read_entries(names: Sequence[str], shared: Settings, paired: bool) -> dict[s
             raise SketchsmithError(
                 f"{given} sets {unequal[0]}, which all methods must share. Give it as an option."
             )
-        entries[name] = recipes.merge(shared, own)
+        entries[name] = lay_over(shared, own, source)
+    named = [name for name in entries if name in METHODS and entries[name].get("method", "").lower() == name]
+    for first, second in combinations(named, 2):
+        if resolve(entries[first]).losses == resolve(entries[second]).losses:
+            raise SketchsmithError(
+                f"{source} gives {first} and {second} the same losses. Give it as one of --methods instead."
+            )
     return entries

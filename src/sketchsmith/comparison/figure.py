@@ -17,7 +17,7 @@ _SIZE = 224
 
 def write_figure(path: Path, test_set: TestSet, outputs: dict[str, list[Path]]) -> None:
     given = {"input": test_set.inputs} | (
-        {"target": test_set.found.sources[test_set.target]} if test_set.found.paired else {}
+        {"target": test_set.scan.sources[test_set.target]} if test_set.scan.paired else {}
     )
     columns = [*given.items(), *((name, list(map(Source, files))) for name, files in outputs.items())]
     rows = [

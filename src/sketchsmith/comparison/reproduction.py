@@ -5,10 +5,10 @@ import shutil
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from sketchsmith.comparison import compare
 from sketchsmith.comparison.entries import PUBLISHED_METHODS
@@ -16,7 +16,9 @@ from sketchsmith.comparison.table import Comparison
 from sketchsmith.errors import SketchsmithError, name_some, require_extra
 from sketchsmith.images import list_images
 from sketchsmith.inference.model_file import Direction
+from sketchsmith.recipes.options import ReproduceOptions
 from sketchsmith.utils.files import PathLike, write_atomically
+from sketchsmith.utils.keywords import takes
 
 PUBLISHED_SSIM = {
     "cuhk": dict(zip(PUBLISHED_METHODS, (0.5398, 0.6056, 0.6359, 0.6537, 0.6409, 0.6616), strict=True)),
@@ -27,15 +29,13 @@ Arrangement = dict[Path, Path]
 """For each name in the arranged data set, the published file."""
 
 
+@takes(ReproduceOptions)
 def reproduce(
     out: PathLike,
     *,
     cuhk: PathLike | None = None,
     facades: PathLike | None = None,
-    methods: str | Sequence[PathLike] = PUBLISHED_METHODS[::-1],
-    preset: str = "paper",
-    device: str | None = None,
-    **options: Any,
+    **options: Unpack[ReproduceOptions],
 ) -> dict[str, Comparison]:
     """Compare `methods` on each data set that is given, as a folder or an archive. CSGAN on CUHK runs first.
 
@@ -50,8 +50,12 @@ def reproduce(
     }
     if not cuhk and not facades:
         raise SketchsmithError("Name a data set, with --cuhk, --facades or both.")
-    full_length = preset == "paper" and not any(options.get(unit) for unit in ("minutes", "epochs", "steps"))
-    if full_length and not device and choose_device(None).type == "cpu":
+    options["methods"] = options["methods"] or PUBLISHED_METHODS[::-1]
+    options["preset"] = options["preset"] or "paper"
+    full_length = options["preset"] == "paper" and not any(
+        options.get(unit) for unit in ("minutes", "epochs", "steps")
+    )
+    if full_length and not options["device"] and choose_device(None).type == "cpu":
         raise SketchsmithError(
             "There is no GPU here, and each run would take a day or more. To go on, add --device cpu."
         )
@@ -62,15 +66,7 @@ def reproduce(
     }
     comparisons = {}
     for name, folder in data.items():
-        found = compare(
-            folder,
-            Path(out, name),
-            methods=methods,
-            preset=preset,
-            direction=tasks[name][2],
-            device=device,
-            **options,
-        )
+        found = compare(folder, Path(out, name), direction=tasks[name][2], **options)
         comparisons[name] = replace(found, published_ssim=PUBLISHED_SSIM[name])
         comparisons[name].write()
     return comparisons

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sketchsmith.evaluation.scores import DECIMALS, Means, markdown_table
+from sketchsmith.evaluation.scores import DECIMALS, TITLES, Means, markdown_table
 from sketchsmith.utils.files import write_atomically
 
 MEAN_PHOTO = "mean photo"
@@ -47,7 +47,7 @@ class Comparison:
 
     def as_table(self) -> str:
         metrics = [metric for metric in self.mean_photo if metric not in self.missing]
-        rows = [["Method", *(metric.upper() for metric in metrics), "Steps", "Published SSIM"]]
+        rows = [["Method", *(TITLES[metric] for metric in metrics), "Steps", "Published SSIM"]]
         for method, results in self.results.items():
             cells = [_cell(self._values(method, metric), DECIMALS[metric]) for metric in metrics]
             steps = f"{statistics.median_low(result.steps for result in results):,}"
@@ -56,10 +56,10 @@ class Comparison:
         rows.append([MEAN_PHOTO, *(f"{self.mean_photo[one]:.{DECIMALS[one]}f}" for one in metrics), "", ""])
         table = markdown_table([row if self.published_ssim else row[:-1] for row in rows])
         seeds = len(next(iter(self.results.values())))
-        spread = (
+        ranges = (
             f" Each cell is the median of {seeds} seeds, with the lowest and highest." if seeds > 1 else ""
         )
-        return f"{table}\n\n{self.caption}{spread}"
+        return f"{table}\n\n{self.caption}{ranges}"
 
     def as_csv(self) -> str:
         """A line for each run."""

@@ -19,7 +19,7 @@ SET_ASIDE_EVERY = 10
 
 @dataclass(frozen=True)
 class TestSet:
-    found: DatasetScan
+    scan: DatasetScan
     target: Domain
     description: str
     set_aside: bool
@@ -27,14 +27,14 @@ class TestSet:
 
     @property
     def inputs(self) -> list[Source]:
-        return self.found.sources[OTHER[self.target]]
+        return self.scan.sources[OTHER[self.target]]
 
     def file_name(self, domain: Domain, number: int) -> Path:
         """Numbered, since names may repeat across sub-folders and extensions."""
-        return Path(f"{number + 1:04d}-{self.found.sources[domain][number].path.stem[:100]}.png")
+        return Path(f"{number + 1:04d}-{self.scan.sources[domain][number].path.stem[:100]}.png")
 
     def write_targets(self, folder: Path, quiet: bool) -> list[Path]:
-        sources = self.found.sources[self.target]
+        sources = self.scan.sources[self.target]
 
         def write(number: int) -> Path:
             return write_image(folder / self.file_name(self.target, number), sources[number].read())
@@ -45,19 +45,19 @@ class TestSet:
         rows = self._conditions() if model.conditions else [{} for _ in self.inputs]
 
         def write(number: int) -> Path:
-            settings = {
+            conditions = {
                 one.name: rows[number][one.name] for one in model.conditions if one.name in rows[number]
             }
-            output = model.translate(self.inputs[number].read(), settings)
+            output = model.translate(self.inputs[number].read(), conditions)
             return write_image(folder / self.file_name(OTHER[self.target], number), output)
 
         return list(map_each(write, range(len(self.inputs)), "Translating", quiet, workers=1))
 
     def _conditions(self) -> list[dict[str, Any]]:
-        """Each output is drawn under its own target's conditions. Without pairs, the targets take turns."""
+        """Each output gets its own target's conditions. Without pairs, the targets take turns."""
         rows = {
             domain: read_rows(
-                getattr(self.found.layout, domain), [one.path for one in self.found.sources[domain]]
+                getattr(self.scan.layout, domain), [one.path for one in self.scan.sources[domain]]
             )
             for domain in DOMAINS
         }

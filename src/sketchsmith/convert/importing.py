@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from sketchsmith.convert.onnx_export import describe_model, export
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.networks import build_generator
-from sketchsmith.networks.generator import Generator
+from sketchsmith.networks.config import NetworkConfig
+from sketchsmith.networks.generator import RGB, Generator
 from sketchsmith.networks.pretrained import read_weights
-from sketchsmith.recipes.schema import Networks
 from sketchsmith.utils.validation import validate
 
 # How that project turns colour into the one channel of a grey model.
@@ -44,9 +44,9 @@ def convert(checkpoint: Path, out: Path, size: int | None) -> Path:
         source = _as_unet(weights) if "model.model.0.weight" in weights else _as_resnet(weights)
         first = weights[f"{source.convolutions[0]}.weight"]
         shape = {"generator": source.generator, "width": len(first), "blocks": source.blocks}
-        settings = {"discriminator": "patch", "norm": _norm_of(weights, source), **shape}
-        networks = validate(Networks, settings, str(checkpoint))
-        generator = build_generator(networks, source.size, conditions=0)
+        config = {"discriminator": "patch", "norm": _norm_of(weights, source), **shape}
+        networks = validate(NetworkConfig, config, str(checkpoint))
+        generator = build_generator(networks, source.size, RGB)
         channels = _copy_weights(weights, source, generator)
     except (KeyError, IndexError, ValueError, RuntimeError) as error:
         raise SketchsmithError(
@@ -104,7 +104,7 @@ def _norm_of(weights: Weights, source: Source) -> str:
 
 @torch.no_grad()
 def _copy_weights(weights: Weights, source: Source, generator: Generator) -> int:
-    """Returns how many channels the source draws."""
+    """Returns how many channels the source generates."""
     names, channels, name = iter(source.convolutions), 3, ""
     for layer in generator.modules():
         if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):

@@ -1,4 +1,4 @@
-"""Writing a generator as an ONNX model file, and checking that it draws what torch draws."""
+"""Writing a generator as an ONNX model file, and checking its output against torch."""
 
 import copy
 import logging
@@ -14,19 +14,20 @@ from onnxscript import optimizer
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import Picture
 from sketchsmith.inference import canvas
-from sketchsmith.inference.conditions import encode_conditions
 from sketchsmith.inference.model_file import METADATA_KEY, ModelInfo
-from sketchsmith.inference.translator import load
+from sketchsmith.inference.translator import load, model_inputs
+from sketchsmith.networks.config import NetworkConfig
 from sketchsmith.networks.generator import Generator
-from sketchsmith.recipes.schema import Networks
 from sketchsmith.utils.files import replacing
 
 # Tracing takes seconds, and both directions, like all the runs of a comparison, share one architecture.
 _traced: dict[str, onnx.ModelProto] = {}
 
 
-def describe_model(generator: Generator, networks: Networks, **details: Any) -> ModelInfo:
-    shape = {"multiple": generator.multiple, "reach": generator.reach, "normalises": generator.normalises}
+def describe_model(generator: Generator, networks: NetworkConfig, **details: Any) -> ModelInfo:
+    shape = {
+        name: getattr(generator, name) for name in ("multiple", "reach", "tile", "rewrite", "normalises")
+    }
     return ModelInfo.model_validate({"networks": networks.of_generator, **shape, **details})
 
 
@@ -36,11 +37,10 @@ def export(generator: Generator, info: ModelInfo, example: Picture, path: Path) 
     for parameter in generator.parameters():
         parameter.data = parameter.data.contiguous()
     padded = canvas.pad(example, info.multiple, least=2 * info.multiple)
-    inputs = {"image": torch.from_numpy(canvas.to_nchw(padded[None])).contiguous()}
-    if generator.uses_window:
-        inputs["window"] = torch.tensor([canvas.WHOLE_WINDOW])
-    if info.conditions:
-        inputs["conditions"] = torch.tensor([encode_conditions(info.conditions, {})])
+    available = model_inputs(padded, (0, 0, padded.shape[1], padded.shape[0]), info, {})
+    inputs = {
+        name: torch.from_numpy(available[name]).contiguous() for name in ("image", *generator.extra_inputs)
+    }
     expected = canvas.from_nchw(generator(**inputs).numpy(), info.channels, info.bits)[0]
 
     model = _graph_of(generator, inputs)

@@ -5,6 +5,8 @@ import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,11 +17,14 @@ from sketchsmith.data.pair_list import read_pair_list
 from sketchsmith.data.pairing import match_by_stem
 from sketchsmith.errors import SketchsmithError, name_some
 from sketchsmith.images import Half, Samples, list_images, read_samples, take_half
-from sketchsmith.recipes.schema import Pairing
-from sketchsmith.utils.parallel import attempt_each
+from sketchsmith.recipes.options import Pairing
+from sketchsmith.utils.files import read_text
+from sketchsmith.utils.outputs import digest, file_digest
+from sketchsmith.utils.parallel import attempt_each, map_each
 from sketchsmith.utils.sampling import subsample
 
 _SAMPLE = 64
+_FINGERPRINT_MARK = "whole:"
 _INSIST = "If they really are pairs, add --pairing paired."
 
 
@@ -61,15 +66,29 @@ class DatasetScan:
             rest = {domain: [one for one in self.sources[domain] if one not in taken] for domain in DOMAINS}
         return replace(self, sources=rest), replace(self, sources=aside, singles={"a": [], "b": []})
 
+    @cached_property
     def fingerprint(self) -> str:
-        """Tells this data set from another, wherever its folder is moved."""
-        digest = hashlib.sha256()
+        """Of every picture's bytes and of the metadata. It stays the same when the folder is moved."""
+        files = [source.path for domain in DOMAINS for source in self.sources[domain] + self.singles[domain]]
+        distinct = list(dict.fromkeys(files))
+        chunks = [distinct[start : start + 256] for start in range(0, len(distinct), 256)]
+        hashed = map_each(lambda chunk: list(map(file_digest, chunk)), chunks, "Checking", quiet=True)
+        digests = dict(zip(distinct, chain.from_iterable(hashed), strict=True))
+        metadata = [folder / "metadata.jsonl" for folder in (self.layout.a, self.layout.b)]
+        lines = [read_text(file).split() if file.is_file() else [] for file in metadata]
+        return _FINGERPRINT_MARK + digest(str([[digests[file] for file in files], lines]))
+
+    def has_fingerprint(self, stored: str) -> bool:
+        """Version 1 checkpoints and comparisons stored that of a sample."""
+        if stored.startswith(_FINGERPRINT_MARK):
+            return stored == self.fingerprint
+        sampled = hashlib.sha256()
         for domain in DOMAINS:
             sources = self.sources[domain] + self.singles[domain]
-            digest.update(str([source.path.stat().st_size for source in sources]).encode())
-            for source in subsample(sources, _SAMPLE):
-                digest.update(source.path.read_bytes())
-        return digest.hexdigest()
+            sampled.update(str([source.path.stat().st_size for source in sources]).encode())
+            for source in subsample(sources, 64):
+                sampled.update(source.path.read_bytes())
+        return stored == sampled.hexdigest()
 
 
 def shapes_differ(first: tuple[int, int], second: tuple[int, int]) -> bool:

@@ -1,67 +1,42 @@
 """Scoring outputs against targets: 8-bit RGB at 256x256, each picture apart, then the mean."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Unpack
 
 from sketchsmith.data.pairing import Matches, match_by_stem
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.evaluation.evaluator import Evaluator, mean_picture, ruled_out
-from sketchsmith.evaluation.scores import METRICS, Scores
-from sketchsmith.images import Half, list_images
+from sketchsmith.evaluation.scores import Scores, parse_metrics
+from sketchsmith.images import list_images
+from sketchsmith.recipes.options import EvaluateOptions
 from sketchsmith.utils.files import PathLike
-from sketchsmith.utils.validation import suggest
+from sketchsmith.utils.keywords import takes
 
 
-def evaluate(
-    outputs: PathLike,
-    targets: PathLike,
-    *,
-    metrics: str | Sequence[str] = METRICS,
-    half: Half | None = None,
-    mean_photo: PathLike | None = None,
-    lpips_network: Literal["alex", "vgg"] = "alex",
-    lpips_weights: PathLike | None = None,
-    kid_weights: PathLike | None = None,
-    quiet: bool = False,
-) -> Scores:
+@takes(EvaluateOptions)
+def evaluate(outputs: PathLike, targets: PathLike, **options: Unpack[EvaluateOptions]) -> Scores:
     """Score a folder of outputs against a folder of targets, paired by name, or one file against another.
 
     `half` takes the targets from side-by-side pairs. `mean_photo` is the folder of training targets: their
     mean picture is scored too, as the floor that a model must beat.
     """
-    wanted = parse_metrics(metrics)
+    wanted = parse_metrics(options["metrics"])
+    half, mean_photo, quiet = options["half"], options["mean_photo"], options["quiet"]
     output_files, target_files = _list(Path(outputs)), _list(Path(targets))
     matches = _match(Path(outputs), output_files, Path(targets), target_files)
     no_pairs = None if matches.pairs else f"No file in {outputs} has a partner of the same name in {targets}."
-    judge = Evaluator(
-        wanted,
-        target_files,
-        half,
-        impossible=ruled_out(min(len(output_files), len(target_files)), no_pairs),
-        lpips_network=lpips_network,
-        lpips_weights=lpips_weights,
-        kid_weights=kid_weights,
-        quiet=quiet,
-    )
-    if no_pairs and len(judge.missing) == len(wanted):
-        raise SketchsmithError(" ".join(dict.fromkeys(judge.missing.values())))
+    impossible = ruled_out(min(len(output_files), len(target_files)), no_pairs)
+    evaluator = Evaluator(target_files, options, half, impossible)
+    if no_pairs and len(evaluator.missing) == len(wanted):
+        raise SketchsmithError(" ".join(dict.fromkeys(evaluator.missing.values())))
     floor = mean_picture(_list(Path(mean_photo)), half, quiet) if mean_photo else None
     return Scores(
-        judge.score(output_files, matches.pairs),
-        judge.missing,
+        evaluator.score(output_files, matches.pairs),
+        evaluator.missing,
         len(matches.pairs),
-        [str(file) for file in matches.unmatched] if judge.pair_metrics else [],
-        None if floor is None else judge.score_constant(floor, [target for _, target in matches.pairs]),
+        [str(file) for file in matches.unmatched] if evaluator.pair_metrics else [],
+        None if floor is None else evaluator.score_constant(floor, [target for _, target in matches.pairs]),
     )
-
-
-def parse_metrics(metrics: str | Sequence[str]) -> list[str]:
-    names = metrics.lower().replace(",", " ").split() if isinstance(metrics, str) else list(metrics)
-    for name in names or [""]:
-        if name not in METRICS:
-            raise SketchsmithError(f"There is no metric '{name}'. {suggest(name, METRICS)}")
-    return list(dict.fromkeys(names))
 
 
 def _list(path: Path) -> list[Path]:

@@ -9,8 +9,9 @@ import numpy as np
 
 from sketchsmith.errors import SketchsmithError, require_extra
 from sketchsmith.evaluation.pixels import PIXEL_METRICS
-from sketchsmith.evaluation.scores import Means
+from sketchsmith.evaluation.scores import Means, parse_metrics
 from sketchsmith.images import Half, Picture, read_image, resize, take_half
+from sketchsmith.recipes.options import MetricOptions
 from sketchsmith.utils.files import PathLike
 from sketchsmith.utils.memory import reusing_memory
 from sketchsmith.utils.parallel import map_each
@@ -25,17 +26,13 @@ Embed = Callable[[Sequence[Picture]], np.ndarray]
 class Evaluator:
     def __init__(
         self,
-        metrics: Sequence[str],
         targets: Sequence[Path],
+        options: MetricOptions,
         half: Half | None = None,
-        *,
         impossible: dict[str, str] | None = None,
-        lpips_network: Literal["alex", "vgg"] = "alex",
-        lpips_weights: PathLike | None = None,
-        kid_weights: PathLike | None = None,
-        quiet: bool = False,
     ) -> None:
         """`impossible` gives the reason for each metric that the pictures rule out."""
+        metrics, quiet = parse_metrics(options["metrics"]), options["quiet"]
         self._metrics, self._targets, self._half, self._quiet = metrics, targets, half, quiet
         self.pair_metrics: dict[str, PairMetric] = {}
         self._embed: Embed | None = None
@@ -45,9 +42,11 @@ class Evaluator:
                 if impossible and metric in impossible:
                     raise SketchsmithError(impossible[metric])
                 if metric == "kid":
-                    self._embed = _load_embedder(kid_weights)
+                    self._embed = _load_embedder(options["kid_weights"])
                 else:
-                    loaded = PIXEL_METRICS.get(metric) or _load_lpips(lpips_network, lpips_weights)
+                    loaded = PIXEL_METRICS.get(metric) or _load_lpips(
+                        options["lpips_network"], options["lpips_weights"]
+                    )
                     self.pair_metrics[metric] = loaded
             except SketchsmithError as error:
                 self.missing[metric] = str(error)
@@ -102,14 +101,14 @@ def mean_picture(files: Sequence[Path], half: Half | None, quiet: bool) -> Pictu
 
 
 def _load_lpips(network: Literal["alex", "vgg"], weights: PathLike | None) -> PairMetric:
-    require_extra("train", "LPIPS")
+    require_extra("metrics", "LPIPS")
     from sketchsmith.evaluation.lpips import Lpips
 
     return Lpips(network, weights)
 
 
 def _load_embedder(weights: PathLike | None) -> Embed:
-    require_extra("train", "KID")
+    require_extra("metrics", "KID")
     from sketchsmith.evaluation.kid import Embedder
 
     return Embedder(weights)

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from skimage.metrics import structural_similarity
+from scipy import ndimage
 
 from sketchsmith.images import Picture
 
@@ -21,9 +21,17 @@ def psnr(output: Picture, target: Picture) -> float:
 
 
 def ssim(output: Picture, target: Picture) -> float:
-    """As Wang et al. define it, which scikit-image's defaults do not."""
-    options = {"gaussian_weights": True, "sigma": 1.5, "use_sample_covariance": False}
-    return float(structural_similarity(output, target, data_range=255, channel_axis=2, **options))
+    """As Wang et al. define it: a Gaussian window of 11 px, population covariance, and no padding."""
+
+    def local_mean(values: np.ndarray) -> np.ndarray:
+        return ndimage.gaussian_filter(values, 1.5, radius=5, axes=(0, 1))[5:-5, 5:-5]
+
+    x, y = output / 255, target / 255
+    mean_x, mean_y = local_mean(x), local_mean(y)
+    mean_squares, mean_product = mean_x**2 + mean_y**2, mean_x * mean_y
+    luminance = (2 * mean_product + 0.01**2) / (mean_squares + 0.01**2)
+    covariance, variances = local_mean(x * y) - mean_product, local_mean(x * x + y * y) - mean_squares
+    return float((luminance * (2 * covariance + 0.03**2) / (variances + 0.03**2)).mean())
 
 
 PIXEL_METRICS = {"mse": mse, "psnr": psnr, "ssim": ssim}

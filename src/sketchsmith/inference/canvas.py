@@ -48,16 +48,16 @@ def window(box: tuple[float, float, float, float], width: int, height: int) -> l
 
 def to_nchw(pictures: Samples) -> NDArray[np.float32]:
     """(N, H, W, 1 or 3) whole numbers to (N, 3, H, W) in [-1, 1]."""
-    planes = (pictures if pictures.shape[3] == 3 else pictures.repeat(3, axis=3)).astype(np.float32)
-    planes *= 2 / np.iinfo(pictures.dtype).max
-    planes -= 1
-    return planes.transpose(0, 3, 1, 2)
+    batch = (pictures if pictures.shape[3] == 3 else pictures.repeat(3, axis=3)).astype(np.float32)
+    batch *= 2 / np.iinfo(pictures.dtype).max
+    batch -= 1
+    return batch.transpose(0, 3, 1, 2)
 
 
-def from_nchw(planes: NDArray[np.float32], channels: int = 3, bits: int = 8) -> Samples:
+def from_nchw(batch: NDArray[np.float32], channels: int = 3, bits: int = 8) -> Samples:
     """The inverse of `to_nchw`, rounded to the nearest level."""
     white = 2**bits - 1
-    levels = (planes if channels == 3 else planes.mean(1, keepdims=True)) * (white / 2)
+    levels = (batch if channels == 3 else batch.mean(1, keepdims=True)) * (white / 2)
     levels += white / 2 + 0.5
     whole = np.clip(levels, 0, white, out=levels).astype(f"uint{bits}")
     return np.stack([whole[:, channel] for channel in range(channels)], axis=-1)

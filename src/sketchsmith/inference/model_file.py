@@ -10,11 +10,12 @@ from sketchsmith.inference.conditions import Condition
 from sketchsmith.utils.files import PathLike
 from sketchsmith.utils.validation import Schema, read_toml, require_known_version, validate
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA_KEY = "sketchsmith"
 SETTINGS_NAME = "settings.toml"
 
 Direction = Literal["AtoB", "BtoA"]
+Rewrite = Literal["resnet"]
 
 
 class ModelInfo(Schema):
@@ -27,13 +28,17 @@ class ModelInfo(Schema):
     """Each side of the input must be a multiple of this."""
     reach: int
     """How many pixels away the input can change the output, norms apart."""
+    tile: int = 1408
+    """The side of the largest piece to run at once."""
+    rewrite: Rewrite | None = None
+    """How to make the graph faster on a CPU."""
     normalises: bool = False
     """Whether it has norms over the whole picture, which tiles and video frames must then share."""
     channels: Literal[1, 3] = 3
     bits: Literal[8, 16] = 8
-    """With `channels`, how the pictures that it learned to draw were stored."""
+    """With `channels`, how the pictures that it learned to generate were stored."""
     networks: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
-    """The generator's settings, to fine-tune it."""
+    """The generator's options, to fine-tune it."""
     conditions: tuple[Condition, ...] = ()
 
     @classmethod
@@ -44,7 +49,14 @@ class ModelInfo(Schema):
         except (KeyError, TypeError, ValueError) as error:
             raise SketchsmithError(f"{path} is an ONNX file, but not a sketchsmith model.") from error
         require_known_version(version, FORMAT_VERSION, str(path))
-        return validate(cls, values, str(path))
+        return validate(cls, _from_version_1(values) if version == 1 else values, str(path))
+
+
+def _from_version_1(values: dict[str, Any]) -> dict[str, Any]:
+    """It named the generator, and left the reader to know these."""
+    generator = values.get("networks", {}).get("generator")
+    implied: dict[str, Any] = {"resnet": {"tile": 576, "rewrite": "resnet"}, "unet": {"tile": 576}}
+    return values | implied.get(generator, {})
 
 
 def opposite(direction: Direction) -> Direction:

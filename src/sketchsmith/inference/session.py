@@ -13,6 +13,10 @@ _GPUS = {
     "CUDAExecutionProvider": {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"},
     "MIGraphXExecutionProvider": {},
 }
+GPU_ADVICE = (
+    "For an NVIDIA card, run pip uninstall onnxruntime, and then "
+    'pip install --force-reinstall "onnxruntime-gpu[cuda,cudnn]".'
+)
 
 
 class Placement(NamedTuple):
@@ -26,7 +30,7 @@ def gpus_for(device: str | None) -> list[str]:
     if device not in (None, "cpu", "gpu"):
         raise SketchsmithError(f"The device to translate on is cpu or gpu, not '{device}'.")
     if device == "gpu" and not installed:
-        raise SketchsmithError("This ONNX Runtime has no GPU provider. Install onnxruntime-gpu in its place.")
+        raise SketchsmithError(f"This ONNX Runtime has no GPU provider. {GPU_ADVICE}")
     return [] if device == "cpu" else installed
 
 
@@ -43,7 +47,16 @@ class Session:
         # Between pictures, idle threads would spin on the cores that decode and encode them.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         providers = [*((name, _GPUS[name]) for name in gpus_for(placement.device)), CPU]
+        if len(providers) > 1:
+            onnxruntime.preload_dlls()  # Finds CUDA and cuDNN where pip put them.
         self._session = onnxruntime.InferenceSession(graph, options, providers)
+        if placement.device == "gpu":
+            # Left alone, ONNX Runtime falls back to the CPU, both when it loads and when it runs.
+            self._session.disable_fallback()
+            if self.on_cpu:
+                raise SketchsmithError(
+                    f"ONNX Runtime could not start on the GPU, as when CUDA or cuDNN is missing. {GPU_ADVICE}"
+                )
         self._names = {found.name for found in self._session.get_inputs()}
         self._constants, self.placement = constants or {}, placement
 
@@ -59,3 +72,13 @@ class Session:
         """Inputs that the graph does not take are ignored."""
         taken = {name: array for name, array in inputs.items() if name in self._names}
         return self._session.run(None, taken | self._constants)
+
+
+def starts_on_gpu() -> bool:
+    """An installed provider may still lack its libraries, which only opening a graph shows."""
+    from onnx import parser
+
+    graph = parser.parse_model(
+        '<ir_version: 9, opset_import: ["": 18]> g (float x) => (float y) {y = Relu(x)}'
+    )
+    return not Session(graph.SerializeToString(), Placement()).on_cpu

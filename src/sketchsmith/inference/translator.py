@@ -10,12 +10,10 @@ from sketchsmith.images import PictureSource, Samples, read_samples, resize
 from sketchsmith.inference import canvas
 from sketchsmith.inference.conditions import Condition, ConditionValues, Value, encode_conditions
 from sketchsmith.inference.model_file import ModelInfo, find_model
-from sketchsmith.inference.session import Placement, Session, gpus_for
+from sketchsmith.inference.session import Placement, Session
 from sketchsmith.utils.files import PathLike
 
-# The side of the largest piece run at once. The papers' networks need far more memory for each pixel.
-LEAN_PIECE = 1408
-PAPER_PIECE = 576
+_STATISTICS_SIDE = 576
 
 Box = tuple[int, int, int, int]
 
@@ -29,9 +27,10 @@ def load(
     """
     path = find_model(model, reverse)
     graph = path.read_bytes()
-    gpus_for(device)
     try:
         session = Session(graph, Placement(threads, device))
+    except SketchsmithError:
+        raise
     except Exception as error:  # ONNX Runtime's errors share no narrower base class.
         raise SketchsmithError(f"{path} is not an ONNX model, or is damaged.") from error
     info = ModelInfo.from_metadata(session.metadata, path)
@@ -41,7 +40,7 @@ def load(
 
 
 def _gains_by_rewriting(info: ModelInfo, session: Session) -> bool:
-    return info.networks.get("generator") == "resnet" and session.on_cpu
+    return info.rewrite is not None and session.on_cpu
 
 
 def _rewritten(graph: bytes, placement: Placement) -> Session:
@@ -99,8 +98,8 @@ class Translator:
             return self
         from sketchsmith.inference.rewrites import instance_norm  # It too needs the onnx package.
 
-        sample = canvas.pad(_mosaic(padded, PAPER_PIECE), self.info.multiple)
-        inputs = self._inputs(sample, (0, 0, sample.shape[1], sample.shape[0]), conditions)
+        sample = canvas.pad(_mosaic(padded, _STATISTICS_SIDE), self.info.multiple)
+        inputs = model_inputs(sample, (0, 0, sample.shape[1], sample.shape[0]), self.info, conditions)
         placement = self._session.placement
         graph = instance_norm.freeze(
             self._graph_with_norms, lambda probe: Session(probe, placement).run(inputs)
@@ -110,7 +109,7 @@ class Translator:
 
     def _run_tiled(self, padded: Samples, conditions: ConditionValues) -> Samples:
         height, width = padded.shape[:2]
-        piece = LEAN_PIECE if self.info.networks.get("generator", "lean") == "lean" else PAPER_PIECE
+        piece = self.info.tile
         if width * height <= max(piece, self.info.size, 1024 * self.info.normalises) ** 2:
             return self._run(padded, (0, 0, width, height), conditions)
         model = self._frozen(padded, conditions)
@@ -126,16 +125,20 @@ class Translator:
         return result
 
     def _run(self, padded: Samples, box: Box, conditions: ConditionValues) -> Samples:
-        (planes,) = self._session.run(self._inputs(padded, box, conditions))
-        return canvas.from_nchw(planes, self.info.channels, self.info.bits)[0]
+        (output,) = self._session.run(model_inputs(padded, box, self.info, conditions))
+        return canvas.from_nchw(output, self.info.channels, self.info.bits)[0]
 
-    def _inputs(self, padded: Samples, box: Box, conditions: ConditionValues) -> dict[str, np.ndarray]:
-        left, top, right, bottom = box
-        return {
-            "image": canvas.to_nchw(padded[None, top:bottom, left:right]),
-            "window": np.array([canvas.window(box, padded.shape[1], padded.shape[0])], np.float32),
-            "conditions": np.array([encode_conditions(self.conditions, conditions)], np.float32),
-        }
+
+def model_inputs(
+    padded: Samples, box: Box, info: ModelInfo, conditions: ConditionValues
+) -> dict[str, np.ndarray]:
+    """All that a generator may take, for the part `box` of a picture."""
+    left, top, right, bottom = box
+    return {
+        "image": canvas.to_nchw(padded[None, top:bottom, left:right]),
+        "window": np.array([canvas.window(box, padded.shape[1], padded.shape[0])], np.float32),
+        "conditions": np.array([encode_conditions(info.conditions, conditions)], np.float32),
+    }
 
 
 def _mosaic(picture: Samples, side: int, bands: int = 12) -> Samples:

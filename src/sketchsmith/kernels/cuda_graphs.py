@@ -34,7 +34,7 @@ class CudaGraphRunner:
         key = (kind, *(tensor.shape for tensor in _tensors(inputs)))
         self._calls[key] += 1
         if self._calls[key] <= WARM_UP_STEPS:
-            with self._aside():
+            with self._on_side_stream():
                 return self._work(kind, inputs)
         if key not in self._recordings:
             graph, fixed = torch.cuda.CUDAGraph(), tree_map_only(Tensor, Tensor.clone, inputs)
@@ -47,7 +47,7 @@ class CudaGraphRunner:
         return {name: value.clone() for name, value in recording.outputs.items()}
 
     @contextmanager
-    def _aside(self) -> Iterator[None]:
+    def _on_side_stream(self) -> Iterator[None]:
         """Warm up on the stream that will be recorded, which may not be the default one."""
         self._stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(self._stream):

@@ -28,7 +28,7 @@ class ChannelsLastNorm(torch.autograd.Function):
         return scratch.addcmul_(centred, slope, value=-1).mul_(scale), None, None
 
 
-def _mean(planes: Tensor, over_batch: bool) -> Tensor:
+def _mean(features: Tensor, over_batch: bool) -> Tensor:
     # Row by row, each thread reads its own stretch of memory.
-    means = planes.permute(0, 2, 3, 1).mean(2).mean(1)[:, :, None, None]
+    means = features.permute(0, 2, 3, 1).mean(2).mean(1)[:, :, None, None]
     return means.mean(0, keepdim=True) if over_batch else means

@@ -22,8 +22,8 @@ def _patches(large: Tensor, taps: int) -> Tensor:
     return padded.unfold(1, taps, 2).unfold(2, taps, 2).permute(0, 1, 2, 4, 5, 3)
 
 
-def _rows(planes: Tensor) -> Tensor:
-    return planes.permute(0, 2, 3, 1).flatten(0, 2)
+def _rows(features: Tensor) -> Tensor:
+    return features.permute(0, 2, 3, 1).flatten(0, 2)
 
 
 def _matrix(kernels: Tensor) -> Tensor:

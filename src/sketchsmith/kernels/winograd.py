@@ -83,8 +83,8 @@ def _plan(shape: torch.Size, kernels: torch.Size, padding: int, reflect: bool, d
     )
 
 
-def _spread(transform: _Transform, planes: Tensor) -> Tensor:
-    return transform.spread(planes.permute(0, 2, 3, 1)).view(TILE**2, -1, planes.shape[1])
+def _spread(transform: _Transform, features: Tensor) -> Tensor:
+    return transform.spread(features.permute(0, 2, 3, 1)).view(TILE**2, -1, features.shape[1])
 
 
 def _gather(transform: _Transform, tiles: Tensor, count: int, height: int, width: int) -> Tensor:

@@ -9,6 +9,7 @@ from torch.nn import functional
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.networks.pretrained import IMAGENET_DEVIATION, IMAGENET_MEAN, fetch_from_hub, read_weights
 
+DEFAULT_BACKBONE = "microsoft/resnet-18"
 WIDTHS = (64, 128, 256)
 
 

@@ -1,30 +1,61 @@
-"""What every generator has in common."""
+"""What a generator architecture declares. No other code tests an architecture's name."""
 
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+from pydantic import Field
 from torch import Tensor, nn
+
+from sketchsmith.inference.model_file import Rewrite
+from sketchsmith.utils.validation import Schema
+
+Width = Annotated[int, Field(ge=1, le=1024)]
+
+
+class Channels(NamedTuple):
+    inputs: int = 3
+    outputs: int = 3
+    conditions: int = 0
+
+
+RGB = Channels()
+
+
+class ResidualOptions(Schema):
+    blocks: Annotated[int, Field(ge=1, le=32)] = 9
+    """Residual blocks at the lowest resolution."""
 
 
 class Generator(nn.Module):
-    """Maps pictures (N, 3, H, W) in [-1, 1] to pictures of the same shape.
+    """Maps NCHW pictures in [-1, 1] to pictures of the same height and width."""
 
-    `window` (N, 4) says which part of its canvas each picture is, and `conditions` (N, C) steers it.
-    """
+    Options: ClassVar[type[Schema]] = Schema
+    """Its keys in `[networks]`."""
+    preset: ClassVar[str] = "fast"
+    """The preset that fine-tunes it."""
+    tile: ClassVar[int] = 1408
+    """The side of the largest piece to translate at once, which bounds the memory."""
+    rewrite: ClassVar[Rewrite | None] = None
+    """How its ONNX graph is made faster on a CPU."""
 
     multiple: int
     """Height and width must be multiples of this."""
     reach: int
-    """How many pixels away the input can change the output, norms apart."""
+    """The radius of its receptive field in pixels, norms apart."""
     normalises: bool = False
-    uses_window: bool = False
+    """Whether it has norms over the whole picture."""
+    mixes_batch: bool = False
+    """Whether the pictures of a batch affect each other, as under batch norm."""
+    extra_inputs: tuple[str, ...] = ()
+    """The keywords that `forward` takes after the image. The model file lists the possible ones."""
 
-    def forward(
-        self, image: Tensor, window: Tensor | None = None, conditions: Tensor | None = None
-    ) -> Tensor:
+    @classmethod
+    def build(cls, options: Any, size: int, channels: Channels) -> "Generator":
         raise NotImplementedError
 
-    def start_from_colours(self, gain: Tensor, offset: Tensor) -> None:
+    def init_colour_map(self, gain: Tensor, offset: Tensor) -> None:
         """Begin as the map `gain * image + offset`, if the architecture has a path for that."""
 
 
-def as_planes(values: Tensor, like: Tensor) -> Tensor:
-    """(N, C) numbers as constant planes of the height and width of `like`."""
+def broadcast_to_image(values: Tensor, like: Tensor) -> Tensor:
+    """(N, C) numbers as constant channels of the height and width of `like`."""
     return values[:, :, None, None].expand(-1, -1, like.shape[2], like.shape[3])

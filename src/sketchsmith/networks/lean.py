@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sketchsmith.networks.generator import Generator
+from sketchsmith.networks.config import GENERATORS
+from sketchsmith.networks.generator import RGB, Channels, Generator, ResidualOptions, Width
 
 SLOPE = 0.1
 
@@ -38,7 +40,7 @@ class _Block(nn.Module):
 
 
 class FiLM(nn.Module):
-    """A gain and an offset for each channel, from the conditions."""
+    """Feature-wise linear modulation: a gain and an offset for each channel, from the conditions."""
 
     def __init__(self, conditions: int, width: int) -> None:
         super().__init__()
@@ -49,8 +51,8 @@ class FiLM(nn.Module):
         return features * (1 + gain) + offset
 
 
-class _FlatShuffle(nn.Module):
-    """Doubles the size by drawing 2x2 pixels at once, and cannot checkerboard a flat area.
+class _FlatPixelShuffle(nn.Module):
+    """A pixel shuffle that cannot turn a flat area into a checkerboard.
 
     The four pixels' kernels are shifted to have equal sums, so that equal features give equal pixels.
     """
@@ -65,12 +67,24 @@ class _FlatShuffle(nn.Module):
         return functional.pixel_shuffle(functional.conv2d(features, kernels.flatten(0, 1), padding=1), 2)
 
 
+@GENERATORS.register("lean")
 class LeanGenerator(Generator):
-    def __init__(self, widths: Sequence[int], blocks: int, position: bool, conditions: int) -> None:
+    class Options(ResidualOptions):
+        widths: tuple[Width, ...] = Field((32, 48, 96, 128), min_length=2, max_length=6)
+        """Channels at 1/2, 1/4, ... of the picture's size."""
+        position: bool = True
+        """Tell the deepest layer where in the picture it is."""
+
+    @classmethod
+    def build(cls, options: Options, size: int, channels: Channels) -> Generator:
+        return cls(options.widths, options.blocks, options.position, channels)
+
+    def __init__(self, widths: Sequence[int], blocks: int, position: bool, channels: Channels = RGB) -> None:
         super().__init__()
+        conditions = channels.conditions
         self.multiple = 2 ** len(widths)
-        self.uses_window = position
-        self.stem = _convolution(3, widths[0], kernel=4, stride=2, gain=1.4)
+        self.extra_inputs = ("window",) * position + ("conditions",) * bool(conditions)
+        self.stem = _convolution(channels.inputs, widths[0], kernel=4, stride=2, gain=1.4)
         self.downs = nn.ModuleList(_convolution(a, b, stride=2, gain=1.4) for a, b in pairwise(widths))
         self.encoders = nn.ModuleList(_Block(width) for width in widths[1:-1])
         self.encoders.append(nn.Sequential(*(_Block(widths[-1]) for _ in range(blocks))))
@@ -79,16 +93,17 @@ class LeanGenerator(Generator):
             [nn.Sequential(_convolution(widths[0], widths[0]), nn.LeakyReLU(SLOPE, inplace=True))]
         )
         self.decoders.extend(_Block(width) for width in widths[1:-1])
+        # Stored weights know the FiLM layers by this name.
         self.steering = nn.ModuleList(FiLM(conditions, width) for width in widths[1:] if conditions)
         self.position = _convolution(2, widths[-1], kernel=1, gain=0.5) if position else None
-        self.head = _FlatShuffle(widths[0])
+        self.head = _FlatPixelShuffle(widths[0])
         self.gain = nn.Parameter(torch.zeros(3, 1, 1))
         self.offset = nn.Parameter(torch.zeros(3, 1, 1))
         # A 3x3 convolution sees one cell further, and so do halving and doubling, at the finer level.
         self.reach = 10 + sum(6 * 2**level for level in range(2, len(widths))) + 2 * blocks * self.multiple
 
     @torch.no_grad()
-    def start_from_colours(self, gain: Tensor, offset: Tensor) -> None:
+    def init_colour_map(self, gain: Tensor, offset: Tensor) -> None:
         self.gain.copy_(gain.view(3, 1, 1))
         self.offset.copy_(offset.view(3, 1, 1))
 
@@ -112,7 +127,7 @@ class LeanGenerator(Generator):
 
 
 def _coordinates(window: Tensor, like: Tensor) -> Tensor:
-    """Two planes, with the x and y on the canvas of the centre of each cell of `like`."""
+    """Two channels, with the x and y on the canvas of the centre of each cell of `like`."""
     left, top, right, bottom = window[:, :, None, None].chunk(4, 1)
     down, across = ((torch.arange(cells, device=like.device) + 0.5) / cells for cells in like.shape[2:])
     x, y = left + (right - left) * across, top + (bottom - top) * down[:, None]

@@ -1,13 +1,25 @@
-"""The papers' generators, layer for layer."""
+"""The papers' networks, layer for layer."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sketchsmith.networks.generator import Generator, as_planes
+from sketchsmith.errors import SketchsmithError
+from sketchsmith.networks.config import DISCRIMINATORS, GENERATORS
+from sketchsmith.networks.discriminator import Discriminator, View
+from sketchsmith.networks.generator import (
+    RGB,
+    Channels,
+    Generator,
+    ResidualOptions,
+    Width,
+    broadcast_to_image,
+)
+from sketchsmith.utils.validation import Schema
 
 
 class BatchNorm(nn.BatchNorm2d):
@@ -30,6 +42,14 @@ NORMS: dict[str, Callable[[int], nn.Module]] = {
 }
 
 
+class PublishedOptions(Schema):
+    width: Width = 64
+    """The first layer's channels."""
+    norm: Literal["instance", "affine-instance", "batch", "none"] = "instance"
+    kernel: Literal[4, 5] = 4
+    """In the U-Net and the PatchGAN."""
+
+
 def initialise(network: nn.Module) -> None:
     """Weights from N(0, 0.02), and the norms' gains from N(1, 0.02)."""
     for layer in network.modules():
@@ -41,7 +61,25 @@ def initialise(network: nn.Module) -> None:
 
 
 def _with_conditions(image: Tensor, conditions: Tensor | None) -> Tensor:
-    return image if conditions is None else torch.cat([image, as_planes(conditions, image)], 1)
+    return image if conditions is None else torch.cat([image, broadcast_to_image(conditions, image)], 1)
+
+
+class _PublishedGenerator(Generator):
+    preset = "paper"
+    tile = 576
+    replace_every_kernel = True
+
+    def __init__(self, norm: str, channels: Channels) -> None:
+        super().__init__()
+        self.normalises, self.mixes_batch = norm != "none", norm == "batch"
+        self.extra_inputs = ("conditions",) if channels.conditions else ()
+
+
+def _require_size(name: str, size: int, multiple: int) -> None:
+    if size % multiple or size < 32:
+        raise SketchsmithError(
+            f"The {name} generator needs a size that is a multiple of {multiple}, from 32 up, not {size}."
+        )
 
 
 class _Residual(nn.Sequential):
@@ -49,48 +87,66 @@ class _Residual(nn.Sequential):
         return features + super().forward(features)
 
 
-class ResnetGenerator(Generator):
+@GENERATORS.register("resnet")
+class ResnetGenerator(_PublishedGenerator):
     """Table I of the CSGAN paper, with the norm after layer 1 that its code has."""
 
-    multiple = 4
-    replace_every_kernel = True
+    class Options(PublishedOptions, ResidualOptions):
+        pass
 
-    def __init__(self, width: int = 64, blocks: int = 9, norm: str = "instance", conditions: int = 0) -> None:
-        super().__init__()
-        self.reach, self.normalises = 16 + 8 * blocks, norm != "none"
+    multiple = 4
+    rewrite = "resnet"
+
+    @classmethod
+    def build(cls, options: Options, size: int, channels: Channels) -> Generator:
+        _require_size("resnet", size, cls.multiple)
+        return cls(options.width, options.blocks, options.norm, channels)
+
+    def __init__(
+        self, width: int = 64, blocks: int = 9, norm: str = "instance", channels: Channels = RGB
+    ) -> None:
+        super().__init__(norm, channels)
+        self.reach = 16 + 8 * blocks
         bias = norm != "batch"
         reflected = partial(nn.Conv2d, padding_mode="reflect", bias=bias)
 
         def stage(convolution: nn.Conv2d | nn.ConvTranspose2d) -> list[nn.Module]:
             return [convolution, NORMS[norm](convolution.out_channels), nn.ReLU(inplace=True)]
 
-        layers = stage(reflected(3 + conditions, width, 7, padding=3))
-        for channels in (width, 2 * width):
-            layers += stage(nn.Conv2d(channels, 2 * channels, 3, stride=2, padding=1, bias=bias))
+        layers = stage(reflected(channels.inputs + channels.conditions, width, 7, padding=3))
+        for inner in (width, 2 * width):
+            layers += stage(nn.Conv2d(inner, 2 * inner, 3, stride=2, padding=1, bias=bias))
         for _ in range(blocks):
             first, second = (stage(reflected(4 * width, 4 * width, 3, padding=1)) for _ in range(2))
             layers.append(_Residual(*first, *second[:-1]))
-        for channels in (2 * width, width):
-            layers += stage(nn.ConvTranspose2d(2 * channels, channels, 3, 2, 1, output_padding=1, bias=bias))
-        self.layers = nn.Sequential(*layers, reflected(width, 3, 7, padding=3, bias=True), nn.Tanh())
+        for inner in (2 * width, width):
+            layers += stage(nn.ConvTranspose2d(2 * inner, inner, 3, 2, 1, output_padding=1, bias=bias))
+        self.layers = nn.Sequential(
+            *layers, reflected(width, channels.outputs, 7, padding=3, bias=True), nn.Tanh()
+        )
         initialise(self)
 
-    def forward(
-        self, image: Tensor, window: Tensor | None = None, conditions: Tensor | None = None
-    ) -> Tensor:
+    def forward(self, image: Tensor, conditions: Tensor | None = None) -> Tensor:
         return self.layers(_with_conditions(image, conditions))
 
 
-class UnetGenerator(Generator):
+@GENERATORS.register("unet")
+class UnetGenerator(_PublishedGenerator):
     """Pix2Pix's U-Net. With 5x5 kernels and affine instance norm, it is DualGAN's."""
 
-    replace_every_kernel = True
+    Options = PublishedOptions
+
+    @classmethod
+    def build(cls, options: PublishedOptions, size: int, channels: Channels) -> Generator:
+        _require_size("unet", size, 32)
+        halvings = (size & -size).bit_length() - 1
+        return cls(options.width, min(8, halvings), options.kernel, options.norm, channels)
 
     def __init__(
-        self, width: int = 64, depth: int = 8, kernel: int = 4, norm: str = "batch", conditions: int = 0
+        self, width: int = 64, depth: int = 8, kernel: int = 4, norm: str = "batch", channels: Channels = RGB
     ) -> None:
-        super().__init__()
-        self.multiple, self.reach, self.normalises = 2**depth, (kernel - 2) * 2**depth, norm != "none"
+        super().__init__(norm, channels)
+        self.multiple, self.reach = 2**depth, (kernel - 2) * 2**depth
         widths = [width * min(8, 2**level) for level in range(depth)]
         padding, bias = (kernel - 1) // 2, norm != "batch"
 
@@ -100,8 +156,10 @@ class UnetGenerator(Generator):
         def up(inputs: int, outputs: int, bias: bool = bias) -> nn.Module:
             return nn.ConvTranspose2d(inputs, outputs, kernel, 2, padding, kernel % 2, bias=bias)
 
-        self.downs = nn.ModuleList([down(3 + conditions, widths[0])])
-        self.ups = nn.ModuleList([nn.Sequential(nn.ReLU(), up(2 * widths[0], 3, bias=True), nn.Tanh())])
+        self.downs = nn.ModuleList([down(channels.inputs + channels.conditions, widths[0])])
+        self.ups = nn.ModuleList(
+            [nn.Sequential(nn.ReLU(), up(2 * widths[0], channels.outputs, bias=True), nn.Tanh())]
+        )
         for level in range(1, depth):
             outer, inner, innermost = widths[level - 1], widths[level], level == depth - 1
             inner_norm = nn.Identity() if innermost else NORMS[norm](inner)
@@ -111,9 +169,7 @@ class UnetGenerator(Generator):
             self.ups.append(nn.Sequential(nn.ReLU(), up(joined, outer), NORMS[norm](outer), dropout))
         initialise(self)
 
-    def forward(
-        self, image: Tensor, window: Tensor | None = None, conditions: Tensor | None = None
-    ) -> Tensor:
+    def forward(self, image: Tensor, conditions: Tensor | None = None) -> Tensor:
         skips = [_with_conditions(image, conditions)]
         for down in self.downs:
             skips.append(down(skips[-1]))
@@ -121,3 +177,31 @@ class UnetGenerator(Generator):
         for level in range(len(self.ups) - 1, 0, -1):
             features = torch.cat([skips[level], self.ups[level](features)], 1)
         return self.ups[0](features)
+
+
+@DISCRIMINATORS.register("patch")
+class PatchDiscriminator(Discriminator):
+    """The 70x70 PatchGAN: Table II of the CSGAN paper. With 5x5 kernels, it is DualGAN's."""
+
+    Options = PublishedOptions
+    replace_every_kernel = True
+
+    @classmethod
+    def build(cls, options: PublishedOptions, channels: int, context: int) -> Discriminator:
+        return cls(options.width, options.kernel, options.norm, channels + context)
+
+    def __init__(self, width: int = 64, kernel: int = 4, norm: str = "instance", inputs: int = 3) -> None:
+        super().__init__()
+        padding = (kernel - 1) // 2
+        layers = [nn.Conv2d(inputs, width, kernel, 2, padding), nn.LeakyReLU(0.2, inplace=True)]
+        for channels, stride in ((width, 2), (2 * width, 2), (4 * width, 1)):
+            layers += [
+                nn.Conv2d(channels, 2 * channels, kernel, stride, padding, bias=norm != "batch"),
+                NORMS[norm](2 * channels),
+                nn.LeakyReLU(0.2, inplace=True),
+            ]
+        self.layers = nn.Sequential(*layers, nn.Conv2d(8 * width, 1, kernel, 1, padding))
+        initialise(self)
+
+    def forward(self, view: View) -> list[Tensor]:
+        return [self.layers(view.with_context(view.image))]

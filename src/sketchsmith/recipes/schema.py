@@ -1,84 +1,16 @@
-"""Every setting of a training run. The values come from the TOML files beside this one."""
+"""The tables of a recipe, but for `[losses]` and `[networks]`, whose keys come with their classes."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from sketchsmith.inference.canvas import Fit
-from sketchsmith.inference.model_file import Direction
-from sketchsmith.utils.validation import Schema
+from sketchsmith.recipes.options import Pairing
+from sketchsmith.utils.validation import Count, Schema, Share, Weight
 
-Weight = Annotated[float, Field(ge=0)]
-Share = Annotated[float, Field(ge=0, le=1)]
 Beta = Annotated[float, Field(ge=0, lt=1)]
 Rate = Annotated[float, Field(gt=0)]
-Count = Annotated[int, Field(ge=1)]
-Channels = Annotated[int, Field(ge=1, le=1024)]
 Pixels = Annotated[int, Field(ge=16, le=2048)]
-Pairing = Literal["auto", "paired", "unpaired"]
-
-NO_BACKBONE = "none"
-
-
-class Losses(Schema):
-    """The objective: a weight for each term, applied in each trained direction."""
-
-    adversarial: Weight = 1
-    cycle: Weight = 0
-    identity: Weight = 0
-    synthesized: Weight = 0
-    cyclic_synthesized: Weight = 0
-    ssim: Weight = 0
-    perceptual: Weight = 0
-    colour: Weight = 0
-    contrast: Weight = 0
-    texture: Weight = 0
-    adversarial_kind: Literal["least-squares", "cross-entropy"] = "least-squares"
-    discriminator_sees_input: bool = False
-    stop_gradient_at_cycled: bool = False
-    """In the cyclic-synthesized term, as in the CSGAN authors' code. Their equation does not."""
-    both_directions: bool = True
-
-    @property
-    def weights(self) -> dict[str, float]:
-        """The terms in use."""
-        return {name: value for name, value in self if not isinstance(value, bool | str) and value > 0}
-
-    @property
-    def needing_pairs(self) -> list[str]:
-        terms = [name for name in self.weights if name not in ("adversarial", "cycle", "identity")]
-        return terms + ["discriminator_sees_input"] * self.discriminator_sees_input
-
-    @model_validator(mode="after")
-    def _check_terms(self) -> Self:
-        if not self.weights:
-            raise ValueError("at least one term needs a weight above 0")
-        if not self.both_directions and (self.cycle or self.cyclic_synthesized):
-            raise ValueError("cycle and cyclic_synthesized need both_directions = true")
-        return self
-
-
-class Networks(Schema):
-    generator: Literal["lean", "resnet", "unet"]
-    discriminator: Literal["features", "lean", "both", "patch"]
-    backbone: str = NO_BACKBONE
-    """ResNet-18 weights for the perceptual term and the `features` discriminator: a hub name or a path."""
-    widths: tuple[Channels, ...] = Field((32, 48, 96, 128), min_length=2, max_length=6)
-    """The lean generator's channels at 1/2, 1/4, ... of the picture's size."""
-    width: Channels = 64
-    """The first layer's channels in the papers' networks."""
-    blocks: Annotated[int, Field(ge=1, le=32)] = 9
-    """Residual blocks at the lowest resolution."""
-    norm: Literal["instance", "affine-instance", "batch", "none"] = "instance"
-    kernel: Literal[4, 5] = 4
-    """In the U-Net and the PatchGAN."""
-    position: bool = True
-    """Tell the lean generator where in the picture it is."""
-
-    @property
-    def of_generator(self) -> dict[str, Any]:
-        """The settings that decide the generator's shape."""
-        return self.model_dump(exclude={"discriminator", "backbone"})
 
 
 class Optimizer(Schema):
@@ -92,8 +24,11 @@ class Optimizer(Schema):
     decay_from: Beta = 0.5
     warmup_steps: Annotated[int, Field(ge=0)] = 0
     average_weights: bool = False
+    """Validate and export an EMA of the weights."""
     bfloat16: bool | Literal["cuda"] = False
     """Used only on processors that have it in hardware."""
+    winograd: bool | None = None
+    """In float32 on a CPU. If unset, it is timed against the direct sum when the run begins."""
 
 
 class Step(Schema):
@@ -130,7 +65,7 @@ class Data(Schema):
     """The share of crops that are centred on detail."""
     zoom: Annotated[float, Field(ge=0, le=0.5)] = 0
     warp: Share = 0
-    """The share of a pair's crops that are smoothly bent, once the pictures have been seen often."""
+    """The share of a pair's crops that are elastically deformed, once the pictures have been seen often."""
     flip: bool = True
     held_out: Annotated[float, Field(ge=0, le=0.5)] = 0
     """The share of the training pictures kept back to choose the best model."""
@@ -153,28 +88,3 @@ class Budget(Schema):
 
     def describe(self) -> str:
         return next(f"{value:g} {unit[:-1] if value == 1 else unit}" for unit, value in self if value)
-
-
-class Recipe(Schema):
-    method: str
-    preset: str
-    direction: Direction = "AtoB"
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
-    init: tuple[str, ...] = ()
-    """A run folder, or a model file for each direction, whose weights to start from."""
-    budget: Budget
-    losses: Losses
-    networks: Networks
-    optimizer: Optimizer
-    step: Step = Step()
-    data: Data
-
-    @property
-    def uses_backbone(self) -> bool:
-        return self.networks.backbone != NO_BACKBONE
-
-    @model_validator(mode="after")
-    def _check_pool(self) -> Self:
-        if self.step.pool and self.data.large_crops:
-            raise ValueError("step.pool holds crops of one size, so it needs data.large_crops = 0")
-        return self

@@ -1,12 +1,11 @@
-"""The paper's names for what goes with each domain, and a batch of both."""
+"""A batch of crops from both domains."""
 
 from typing import NamedTuple
 
 from torch import Tensor
 
 from sketchsmith.data.domains import Domain
-
-GENERATOR_OF: dict[Domain, str] = {"a": "g_ba", "b": "g_ab"}
+from sketchsmith.networks.generator import Generator
 
 
 class Crops(NamedTuple):
@@ -14,8 +13,13 @@ class Crops(NamedTuple):
 
     image: Tensor
     window: Tensor
-    conditions: Tensor | None
-    """What the generator that draws this domain is told."""
+    """(N, 4): which part of its picture each crop is."""
+    conditions: Tensor | None = None
+    """(N, C), for the generator of this domain."""
+
+    def inputs_for(self, generator: Generator, conditions: Tensor | None) -> dict[str, Tensor]:
+        """The extra inputs with which `generator` translates these crops."""
+        return {name: getattr(self._replace(conditions=conditions), name) for name in generator.extra_inputs}
 
 
 Batch = dict[Domain, Crops]

@@ -1,4 +1,4 @@
-"""Where the generators start: at a plain map from one domain's colours to the other's."""
+"""The generators' initialisation: a linear map from one domain's colours to the other's."""
 
 import torch
 from torch import Tensor, nn
@@ -6,17 +6,17 @@ from torch.nn import functional
 
 from sketchsmith.data.domains import DOMAINS, OTHER
 from sketchsmith.networks.backbone import Backbone
-from sketchsmith.training.frechet import Moments
+from sketchsmith.training.frechet import FeatureStatistics
 from sketchsmith.training.loader.sampler import Sampler
 from sketchsmith.training.trainer import Trainer
 from sketchsmith.utils.sampling import subsample
 
 # One way round is taken as certain when the other is this many times as far from the real pictures.
 _CERTAIN_RATIO = 1.15
-_LEANING = 0.3
+_WEAK_GAIN = 0.3
 
 
-def start_from_colours(trainer: Trainer, sampler: Sampler) -> None:
+def init_colour_maps(trainer: Trainer, sampler: Sampler) -> None:
     pictures = {
         domain: [sampler.whole(one, domain).image for one in subsample(sampler.dataset.training[domain], 32)]
         for domain in DOMAINS
@@ -25,38 +25,42 @@ def start_from_colours(trainer: Trainer, sampler: Sampler) -> None:
         domain: torch.cat([image[0, :, ::4, ::4].flatten(1) for image in pictures[domain]], 1)
         for domain in DOMAINS
     }
-    supervised = trainer.recipe.losses.weights.keys() & {"synthesized", "ssim", "perceptual"}
+    supervised = any(term.fixes_polarity for term in trainer.recipe.losses.terms)
     for domain, generator in trainer.generators.items():
         source, target = pixels[OTHER[domain]], pixels[domain]
         if supervised:
             covariance = (source * target).mean(1) - source.mean(1) * target.mean(1)
             gain = covariance / (source.var(1) + 1e-3)
         else:
-            # No term says whether light stays light, and a run keeps to the way that it starts.
+            # No term says whether light stays light, and training keeps the polarity that it starts with.
             gain = (target.std(1) / (source.std(1) + 1e-3)).clamp(0.25, 2)
             if trainer.backbone is not None:
                 before, scale, after = (one.view(3, 1, 1) for one in (source.mean(1), gain, target.mean(1)))
-                swings = [(image - before) * scale for image in pictures[OTHER[domain]]]
-                gain *= _polarity(trainer.backbone, swings, after, pictures[domain])
-        generator.start_from_colours(gain, target.mean(1) - gain * source.mean(1))
+                centred = [(image - before) * scale for image in pictures[OTHER[domain]]]
+                gain *= _polarity(trainer.backbone, centred, after, pictures[domain])
+        generator.init_colour_map(gain, target.mean(1) - gain * source.mean(1))
 
 
 @torch.no_grad()
-def _polarity(backbone: Backbone, swings: list[Tensor], mean: Tensor, targets: list[Tensor]) -> float:
+def _polarity(backbone: Backbone, centred: list[Tensor], mean: Tensor, targets: list[Tensor]) -> float:
     """1 if the pictures look more like the targets as they are, and -1 if they do as negatives."""
-    swings, targets = (
-        [functional.avg_pool2d(image, 2) for image in subsample(images, 16)] for images in (swings, targets)
+    centred, targets = (
+        [functional.avg_pool2d(image, 2) for image in subsample(images, 16)] for images in (centred, targets)
     )
 
-    def moments(images: list[Tensor]) -> Moments:
-        return Moments([level.float() for level in backbone.forward(image.clamp(-1, 1))] for image in images)
+    def statistics(images: list[Tensor]) -> FeatureStatistics:
+        return FeatureStatistics(
+            [level.float() for level in backbone.forward(image.clamp(-1, 1))] for image in images
+        )
 
-    real = moments(targets)
-    upright, inverted = (moments([mean + sign * one for one in swings]).distance(real) for sign in (1, -1))
+    real = statistics(targets)
+    upright, inverted = (
+        statistics([mean + sign * one for one in centred]).distance(real) for sign in (1, -1)
+    )
     if max(upright, inverted) > _CERTAIN_RATIO * min(upright, inverted):
         return 1 if upright < inverted else -1
-    # Neither looks like them, as with label maps and photos. So lean a little, to put ground on ground.
-    return _LEANING if _detail_is_light(swings) == _detail_is_light(targets) else -_LEANING
+    # Neither resembles the targets, as with label maps. A weak gain then maps background to background.
+    return _WEAK_GAIN if _detail_is_light(centred) == _detail_is_light(targets) else -_WEAK_GAIN
 
 
 def _detail_is_light(images: list[Tensor]) -> bool:

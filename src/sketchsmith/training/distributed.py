@@ -1,23 +1,20 @@
-"""The processes that train one run together under torchrun. A lone process is a distributed of one.
+"""Distributed data-parallel training under torchrun.
 
-Every process holds the whole state and takes its own share of each batch. Only the first writes.
+Every process holds the whole state and takes its own shard of each batch. Only the main one writes.
 """
 
 import os
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeVar
 
 import torch
 from torch import Tensor, distributed
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.training.run.folder import RunFolder
 
-Thing = TypeVar("Thing")
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -29,68 +26,56 @@ class Distributed:
     def is_main(self) -> bool:
         return self.rank == 0
 
-    def share_of(self, count: int) -> slice:
+    def shard(self, count: int) -> slice:
         """This process's part of a whole batch, of which each has `count`."""
         return slice(self.rank * count, (self.rank + 1) * count)
 
-    def average(self, tensors: Sequence[Tensor]) -> None:
+    def all_reduce_mean(self, tensors: Sequence[Tensor]) -> None:
         """In place, and in one exchange."""
         if self.size > 1:
             flat = torch.cat([tensor.flatten() for tensor in tensors]) / self.size
-            with _in_contact():
+            with _peers_alive():
                 distributed.all_reduce(flat)
             for tensor, part in zip(tensors, flat.split([one.numel() for one in tensors]), strict=True):
                 tensor.copy_(part.view(tensor.shape))
 
-    def pooled(self, own: Tensor) -> Tensor:
+    def mean_with_gradient(self, own: Tensor) -> Tensor:
         """The mean over processes, with this one's gradient. Averaging the gradients then makes it exact."""
         if self.size == 1:
             return own
         mean = own.detach().clone()
-        self.average([mean])
+        self.all_reduce_mean([mean])
         return own + (mean - own.detach())
 
-    def whole_batch(self, share: Tensor) -> Tensor:
+    def all_gather(self, shard: Tensor) -> Tensor:
         if self.size == 1:
-            return share
-        shares = [torch.empty_like(share, memory_format=torch.contiguous_format) for _ in range(self.size)]
-        with _in_contact():
-            distributed.all_gather(shares, share.contiguous())
-        return torch.cat(shares)
+            return shard
+        shards = [torch.empty_like(shard, memory_format=torch.contiguous_format) for _ in range(self.size)]
+        with _peers_alive():
+            distributed.all_gather(shards, shard.contiguous())
+        return torch.cat(shards)
 
-    def agree(self, seconds: float, stop: bool) -> tuple[float, bool]:
+    def synchronise(self, seconds: float, stop: bool) -> tuple[float, bool]:
         """The latest clock, and whether anyone was told to stop. This waits for no GPU."""
         if self.size == 1:
             return seconds, stop
         values = torch.tensor([seconds, stop], dtype=torch.float64)
-        with _in_contact():
+        with _peers_alive():
             distributed.all_reduce(values, distributed.ReduceOp.MAX)
         return values[0].item(), bool(values[1])
 
-    def broadcast(self, thing: Thing) -> Thing:
-        things = [thing]
+    def broadcast(self, value: Value) -> Value:
+        values = [value]
         if self.size > 1:
-            with _in_contact():
-                distributed.broadcast_object_list(things, 0, device=torch.device("cpu"))
-        return things[0]
-
-    @contextmanager
-    def view_of(self, folder: RunFolder) -> Iterator[RunFolder]:
-        """Followers get a scratch copy of the checkpoint, so machines need share no disk."""
-        stored = self.size > 1 and self.is_main and folder.checkpoint.is_file()
-        checkpoint = self.broadcast(folder.checkpoint.read_bytes() if stored else None)
-        with tempfile.TemporaryDirectory() as scratch:
-            copy = RunFolder(Path(scratch))
-            if checkpoint and not self.is_main:
-                copy.checkpoint.write_bytes(checkpoint)
-            del checkpoint
-            yield folder if self.is_main else copy
+            with _peers_alive():
+                distributed.broadcast_object_list(values, 0, device=torch.device("cpu"))
+        return values[0]
 
 
 SINGLE_PROCESS = Distributed()
 
 
-def join(device: torch.device) -> Distributed:
+def init_distributed(device: torch.device) -> Distributed:
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         return SINGLE_PROCESS
     if device.type == "mps":
@@ -102,7 +87,7 @@ def join(device: torch.device) -> Distributed:
 
 
 @contextmanager
-def _in_contact() -> Iterator[None]:
+def _peers_alive() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:

@@ -12,12 +12,13 @@ from sketchsmith.data.domains import DIRECTION_TO
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.inference.model_file import find_model
 from sketchsmith.inference.translator import load
+from sketchsmith.networks import GENERATORS
 from sketchsmith.training.run import checkpoint
 from sketchsmith.training.run.folder import RunFolder
 from sketchsmith.training.trainer import Trainer
 
 
-def inherited_settings(init: Sequence[str]) -> dict[str, Any]:
+def inherited_config(init: Sequence[str]) -> dict[str, Any]:
     """What a run takes over from the model that it starts from, unless the user says otherwise."""
     if not init:
         return {}
@@ -25,7 +26,7 @@ def inherited_settings(init: Sequence[str]) -> dict[str, Any]:
         raise SketchsmithError("--init takes one run folder, or one model file for each direction.")
     info = load(init[0]).info
     return {
-        "preset": "fast" if info.networks.get("generator") == "lean" else "paper",
+        "preset": GENERATORS[info.networks["generator"]].preset,
         "direction": info.direction if Path(init[0]).is_dir() else None,
         "networks": info.networks,
         "data": {"size": info.size, "fit": info.fit},
@@ -58,7 +59,7 @@ def start_from_models(trainer: Trainer) -> list[str]:
                 f"{file} does not fit this run's generator. Its network settings, its conditions and, "
                 "for a U-Net, its size must be the same."
             )
-        for group in filter(None, (trainer.generators, trainer.averages)):
+        for group in (trainer.generators, trainer.eval_generators):
             group[domain].load_state_dict(stored, strict=False)
     return [
         f"{DIRECTION_TO[domain]} starts {f'from {files[domain]}' if domain in files else 'afresh'}."
@@ -78,6 +79,6 @@ def _load_discriminators(path: Path, trainer: Trainer) -> None:
     """They are optional: the run's models may have been copied without its checkpoint."""
     if path.is_file():
         checkpoint.read_state(path)
-        for name, judge in trainer.discriminators.items():
-            if _fits(judge, stored := checkpoint.read_tensors(path, f"networks.{name}.")):
-                judge.load_state_dict(stored)
+        for domain, discriminator in trainer.discriminators.items():
+            if _fits(discriminator, stored := checkpoint.read_tensors(path, f"networks.d_{domain}.")):
+                discriminator.load_state_dict(stored)

@@ -1,4 +1,4 @@
-"""How alike two sets of pictures are in style, whatever they show."""
+"""The Fréchet distance between two sets of pictures' features, as in FID."""
 
 from collections.abc import Iterable
 
@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 
-class Moments:
+class FeatureStatistics:
     """The mean and covariance of each level's feature vectors, over every pixel of a set of pictures."""
 
     def __init__(self, pictures: Iterable[list[Tensor]]) -> None:
@@ -25,7 +25,7 @@ class Moments:
         means = self._sums[index] / self._sums[index][-1, -1]
         return means[-1, :-1], means[:-1, :-1] - means[-1, :-1].outer(means[-1, :-1])
 
-    def distance(self, other: "Moments") -> float:
+    def distance(self, other: "FeatureStatistics") -> float:
         """The Fréchet distance, averaged over levels."""
         distances = []
         for index in self._sums:

@@ -4,14 +4,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sketchsmith.training.hardware import memory_format
+
 
 class ImagePool:
-    """The host chooses and the device exchanges, so that neither waits for the other."""
+    """Slots are chosen on the host and swapped on the device, so a step never waits for a GPU."""
 
     def __init__(self, capacity: int) -> None:
         self.capacity, self._filled = capacity, 0
         self._slots: Tensor | None = None
-        """One more than the capacity: each newcomer waits in the last."""
+        """One more than the capacity: the last slot holds the new picture."""
 
     @property
     def kept(self) -> Tensor | None:
@@ -22,7 +24,7 @@ class ImagePool:
         self._slots = torch.cat([kept, kept.new_zeros(self.capacity + 1 - len(kept), *kept.shape[1:])])
 
     def choose(self, count: int, random: np.random.Generator) -> list[tuple[int, int]]:
-        """For each newcomer, the slot to hand back and the slot to keep it in.
+        """For each new picture, the slot to hand back and the slot to keep it in.
 
         Each is kept until the pool is full. Then it is swapped for a kept one half the time.
         """
@@ -44,4 +46,4 @@ class ImagePool:
             self._slots[-1:] = picture
             handed.append(self._slots.index_select(0, choice[:1]))
             self._slots.index_copy_(0, choice[1:], picture)
-        return torch.cat(handed).contiguous(memory_format=torch.channels_last)
+        return torch.cat(handed).contiguous(memory_format=memory_format(pictures.device))

@@ -1,4 +1,4 @@
-"""The training loop: steps until the budget is spent, with pauses to score and to save."""
+"""The training loop: steps until the budget is spent, with pauses to validate and to save."""
 
 import math
 import signal
@@ -33,44 +33,46 @@ _STEPS_UNREAD = 64
 class Loop:
     trainer: Trainer
     sampler: Sampler
-    scorer: Validator
-    record: TrainState
+    validator: Validator
+    state: TrainState
     folder: RunFolder
     display: Display
     _unread: list[Logged] = field(default_factory=list)
 
     @property
     def total_steps(self) -> int | None:
-        budget = self.record.recipe.budget
+        budget = self.state.recipe.budget
         return budget.epochs * self.sampler.steps_per_epoch if budget.epochs else budget.steps
 
     def progress(self, step: int, seconds: float) -> float:
         """The share of the budget that is spent."""
-        minutes = self.record.recipe.budget.minutes
+        minutes = self.state.recipe.budget.minutes
         return min(1.0, seconds / (60 * minutes) if minutes else step / (self.total_steps or 1))
 
     @property
     def finished(self) -> bool:
-        record = self.record
-        scored = bool(record.history) and record.history[-1].step == record.step
-        return scored and self.progress(record.step, record.seconds) >= 1
+        state = self.state
+        scored = bool(state.history) and state.history[-1].step == state.step
+        return scored and self.progress(state.step, state.seconds) >= 1
 
     def run(self) -> None:
         """Train to the end of the budget or, on Ctrl-C, to the end of the step. Either way, save."""
-        record = self.record
-        began, first_step = time.monotonic(), record.step
-        seconds_before, next_save = record.seconds, began + SAVE_EVERY_SECONDS
+        state = self.state
+        began, first_step = time.monotonic(), state.step
+        seconds_before, next_save = state.seconds, began + SAVE_EVERY_SECONDS
         with _deferred_stop() as stop, self.display.live():
             stopping = False
             while not self.finished and not stopping:
-                progress = self.progress(record.step, record.seconds)
+                progress = self.progress(state.step, state.seconds)
                 if progress < 1:
                     self._step(progress)
-                elapsed, stopping = self.trainer.distributed.agree(time.monotonic() - began, stop.is_set())
-                record.seconds = seconds_before + elapsed
-                self._show_progress(elapsed / max(1, record.step - first_step))
-                if self._milestone_is_due():
-                    self._score()
+                elapsed, stopping = self.trainer.distributed.synchronise(
+                    time.monotonic() - began, stop.is_set()
+                )
+                state.seconds = seconds_before + elapsed
+                self._show_progress(elapsed / max(1, state.step - first_step))
+                if self._validation_is_due():
+                    self._validate()
                 if (now := time.monotonic()) >= next_save:
                     self.save()
                     next_save = now + max(SAVE_EVERY_SECONDS, (time.monotonic() - now) / _SAVING_SHARE)
@@ -79,12 +81,12 @@ class Loop:
     def save(self) -> None:
         self._read_losses()
         if self.trainer.distributed.is_main:
-            checkpoint.save(self.folder.checkpoint, self.trainer, self.record)
+            checkpoint.save(self.folder.checkpoint, self.trainer, self.state)
 
     def _step(self, progress: float) -> None:
-        number = self.record.step
+        number = self.state.step
         self._unread.append(self.trainer.step(self.sampler.batch(number), number, progress))
-        self.record.step += 1
+        self.state.step += 1
         if self.trainer.device.type == "cpu" or len(self._unread) >= _STEPS_UNREAD:
             self._read_losses()
 
@@ -99,39 +101,41 @@ class Loop:
                     f"Training stopped because the loss term {name} became {value}. The last good checkpoint "
                     "is kept. A lower optimizer.learning_rate, in a new run, should prevent this."
                 )
-            self.record.add_loss(name, value)
+            self.state.add_loss(name, value)
 
     def _show_progress(self, seconds_per_step: float) -> None:
-        record, minutes = self.record, self.record.recipe.budget.minutes
+        state, minutes = self.state, self.state.recipe.budget.minutes
         left = (
-            60 * minutes - record.seconds
+            60 * minutes - state.seconds
             if minutes
-            else ((self.total_steps or 0) - record.step) * seconds_per_step
+            else ((self.total_steps or 0) - state.step) * seconds_per_step
         )
-        self.display.advance(record.step, self.progress(record.step, record.seconds), max(0, left))
+        self.display.advance(state.step, self.progress(state.step, state.seconds), max(0, left))
 
-    def _milestone_is_due(self) -> bool:
-        """Milestones are evenly spaced, and fewer in a short run, where scoring would eat the budget."""
-        record, minutes = self.record, self.record.recipe.budget.minutes
+    def _validation_is_due(self) -> bool:
+        """Validations are evenly spaced, and fewer in a short run, where scoring would eat the budget."""
+        state, minutes = self.state, self.state.recipe.budget.minutes
         worth = 2 * minutes if minutes else (self.total_steps or 0) / 25
         count = min(20 if worth < 200 else 50, max(2, math.ceil(worth)))
-        last = record.history[-1] if record.history else None
+        last = state.history[-1] if state.history else None
         passed = self.progress(last.step, last.seconds) if last else 0
-        progress = self.progress(record.step, record.seconds)
+        progress = self.progress(state.step, state.seconds)
         return progress >= 1 or math.floor(count * progress) > math.floor(count * passed)
 
-    def _score(self) -> None:
-        record, trainer = self.record, self.trainer
+    def _validate(self) -> None:
+        state, trainer = self.state, self.trainer
         self._read_losses()
-        assessments = {domain: self.scorer.assess(domain, trainer.candidates) for domain in trainer.domains}
-        record.add_milestone({domain: assessment.scores for domain, assessment in assessments.items()})
-        for domain, assessment in assessments.items():
-            if record.best(domain, self.scorer.truly_held_out) is record.history[-1]:
-                trainer.best[domain].load_state_dict(trainer.candidates[domain].state_dict())
-            columns = list(zip(*assessment.samples, strict=True))
-            write_image(self.folder.sample(DIRECTION_TO[domain], record.step), grid(columns))
-        write_events(self.folder.logs, len(record.history), record.history[-1])
-        self.display.show_scores(assessments[trainer.domains[0]].scores, self.scorer.truly_held_out)
+        outcomes = {
+            domain: self.validator.validate(domain, trainer.eval_generators) for domain in trainer.domains
+        }
+        state.add_validation({domain: outcome.scores for domain, outcome in outcomes.items()})
+        for domain, outcome in outcomes.items():
+            if state.best(domain, self.validator.truly_held_out) is state.history[-1]:
+                trainer.best[domain].load_state_dict(trainer.eval_generators[domain].state_dict())
+            columns = list(zip(*outcome.samples, strict=True))
+            write_image(self.folder.sample(DIRECTION_TO[domain], state.step), grid(columns))
+        write_events(self.folder.logs, len(state.history), state.history[-1])
+        self.display.show_scores(outcomes[trainer.domains[0]].scores, self.validator.truly_held_out)
 
 
 @contextmanager

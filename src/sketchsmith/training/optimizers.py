@@ -10,14 +10,14 @@ from sketchsmith.kernels.matmul import fastest_library
 from sketchsmith.recipes.schema import Optimizer
 
 
-def rate_factor(settings: Optimizer, step: int, progress: float) -> float:
+def rate_factor(config: Optimizer, step: int, progress: float) -> float:
     """What the learning rates are multiplied by."""
-    warmup = min(1.0, (step + 1) / (settings.warmup_steps + 1))
-    if progress < settings.decay_from or settings.schedule == "constant":
+    warmup = min(1.0, (step + 1) / (config.warmup_steps + 1))
+    if progress < config.decay_from or config.schedule == "constant":
         return warmup
-    if settings.schedule == "drop":
+    if config.schedule == "drop":
         return warmup / 10
-    return warmup * max(0.0, 1 - progress) / (1 - settings.decay_from)
+    return warmup * max(0.0, 1 - progress) / (1 - config.decay_from)
 
 
 def scale_rates(members: Iterable[torch.optim.Optimizer], factor: float) -> None:
@@ -26,45 +26,38 @@ def scale_rates(members: Iterable[torch.optim.Optimizer], factor: float) -> None
         group["lr"] = group["lr"].fill_(rate) if isinstance(group["lr"], Tensor) else rate
 
 
-def make_recordable(members: Iterable[torch.optim.Optimizer], device: torch.device) -> None:
-    """Keep the rates and step counts on the device, where a replayed graph sees them change."""
+def make_capturable(members: Iterable[torch.optim.Optimizer], device: torch.device) -> None:
+    """Keep the rates and step counts on the device, where a CUDA graph sees them change."""
     for optimizer in members:
         (group,) = optimizer.param_groups
         group.update(lr=torch.tensor(group["lr"], device=device), capturable=device.type == "cuda")
 
 
-def average_share(updates: int) -> float:
-    """The newest weights' share of their running average, which spans about the last 5% of any run."""
-    return 1 - (1 - 1 / updates) ** 18
-
-
-def for_generators(settings: Optimizer, parameters: Iterable[nn.Parameter]) -> list[torch.optim.Optimizer]:
-    if settings.kind != "muon":
-        return [_elementwise(settings, parameters, settings.learning_rate, settings.betas)]
+def for_generators(config: Optimizer, parameters: Iterable[nn.Parameter]) -> list[torch.optim.Optimizer]:
+    if config.kind != "muon":
+        return [_elementwise(config, parameters, config.learning_rate, config.betas)]
     kernels: list[nn.Parameter] = []
     others: list[nn.Parameter] = []
     for parameter in parameters:
         (kernels if parameter.ndim == 4 and min(parameter.shape[:2]) > 3 else others).append(parameter)
     return [
-        Muon(kernels, settings.learning_rate, settings.betas[0], settings.weight_decay),
-        _elementwise(settings, others, settings.learning_rate, settings.betas),
+        Muon(kernels, config.learning_rate, config.betas[0], config.weight_decay),
+        _elementwise(config, others, config.learning_rate, config.betas),
     ]
 
 
-def for_discriminators(
-    settings: Optimizer, parameters: Iterable[nn.Parameter]
-) -> list[torch.optim.Optimizer]:
-    # A discriminator chases a moving target, so it gets no more momentum than the papers give it.
-    betas = (min(0.5, settings.betas[0]), settings.betas[1])
-    return [_elementwise(settings, parameters, settings.discriminator_learning_rate, betas)]
+def for_discriminators(config: Optimizer, parameters: list[nn.Parameter]) -> list[torch.optim.Optimizer]:
+    # A discriminator's target keeps moving, so it gets no more momentum than the papers give it.
+    betas = (min(0.5, config.betas[0]), config.betas[1])
+    return [_elementwise(config, parameters, config.discriminator_learning_rate, betas)] if parameters else []
 
 
 def _elementwise(
-    settings: Optimizer, parameters: Iterable[nn.Parameter], rate: float, betas: tuple[float, float]
+    config: Optimizer, parameters: Iterable[nn.Parameter], rate: float, betas: tuple[float, float]
 ) -> torch.optim.Optimizer:
-    if settings.kind == "rmsprop":
-        return torch.optim.RMSprop(parameters, rate, alpha=betas[1], weight_decay=settings.weight_decay)
-    return torch.optim.AdamW(parameters, rate, betas, weight_decay=settings.weight_decay, fused=True)
+    if config.kind == "rmsprop":
+        return torch.optim.RMSprop(parameters, rate, alpha=betas[1], weight_decay=config.weight_decay)
+    return torch.optim.AdamW(parameters, rate, betas, weight_decay=config.weight_decay, fused=True)
 
 
 class Muon(torch.optim.Optimizer):

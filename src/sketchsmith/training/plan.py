@@ -4,12 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sketchsmith import recipes
 from sketchsmith.data.layout import Layout
 from sketchsmith.data.scan import DatasetScan, scan_dataset
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.recipes.schema import Budget, Recipe
-from sketchsmith.training.fine_tuning import inherited_settings
+from sketchsmith.recipes.schema import Budget
+from sketchsmith.recipes.tables import merge
+from sketchsmith.training.fine_tuning import inherited_config
+from sketchsmith.training.recipe import DEFAULT_METHOD, Recipe, resolve
 
 LARGEST_DEFAULT_SIZE = 256
 SMALLEST_DEFAULT_SIZE = 32
@@ -31,11 +32,12 @@ def plan(
     A run that has `begun` keeps its own recipe, so it resumes even where the presets have changed since.
     """
     # Resolved before the data is opened too, so that a mistyped setting is refused at once.
-    first = recipes.resolve(asked, source=source, begun=begun)
-    settings = asked if begun else recipes.merge(inherited_settings(first.init), asked)
+    first = resolve(asked, source=source, begun=begun)
+    config = asked if begun else merge(inherited_config(first.init), asked)
     found = scan_dataset(layout, first.data.pairing, Path(first.data.pairs) if first.data.pairs else None)
     work = _core_minutes(first.budget, max(map(len, found.sources.values())), cores)
-    recipe = recipes.resolve(settings, paired=found.paired, work=work, source=source, begun=begun)
+    default = DEFAULT_METHOD if found.paired else "cyclegan"
+    recipe = resolve(config, default_method=default, work=work, source=source, begun=begun)
     if recipe.data.set_aside_every:
         found = found.set_aside(recipe.data.set_aside_every)[0]
     if not recipe.step.unpaired_every:
@@ -47,7 +49,7 @@ def plan(
         )
     if recipe.data.size is None:
         size = min(LARGEST_DEFAULT_SIZE, max(SMALLEST_DEFAULT_SIZE, found.typical_size))
-        recipe = recipe.model_copy(update={"data": recipe.data.model_copy(update={"size": size})})
+        recipe = recipe.changed({"data": {"size": size}})
 
     count_a, count_b = len(found.sources["a"]), len(found.sources["b"])
     data = f"{count_a} pairs, paired" if found.paired else f"{count_a} A and {count_b} B pictures, unpaired:"

@@ -1,5 +1,8 @@
 """One call of `train`, from a plan to a finished run folder."""
 
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,17 +10,29 @@ import torch
 
 from sketchsmith.convert.onnx_export import describe_model, export
 from sketchsmith.data.domains import DIRECTION_TO, DOMAINS, OTHER
+from sketchsmith.data.layout import find_layout
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.inference.model_file import Direction, path_in_run
+from sketchsmith.kernels import layers
 from sketchsmith.networks.backbone import load_backbone
-from sketchsmith.training.colour_init import start_from_colours
-from sketchsmith.training.distributed import Distributed
+from sketchsmith.recipes.options import TrainOptions, as_config
+from sketchsmith.recipes.tables import Config, flatten, read_config
+from sketchsmith.training.colour_init import init_colour_maps
+from sketchsmith.training.device_check import check_device
+from sketchsmith.training.distributed import Distributed, init_distributed
 from sketchsmith.training.fine_tuning import start_from_models
-from sketchsmith.training.hardware import prepared
+from sketchsmith.training.hardware import (
+    choose_device,
+    idle_gpu_advice,
+    prepared,
+    working_dtype,
+    worth_in_cores,
+)
 from sketchsmith.training.loader.dataset import Dataset, load_dataset
 from sketchsmith.training.loader.sampler import Sampler
 from sketchsmith.training.loop import Loop
-from sketchsmith.training.plan import Plan
+from sketchsmith.training.plan import Plan, plan
+from sketchsmith.training.recipe import lay_over
 from sketchsmith.training.run import checkpoint
 from sketchsmith.training.run.display import Display, clock, summarise
 from sketchsmith.training.run.folder import RunFolder
@@ -25,6 +40,7 @@ from sketchsmith.training.run.report import write_report
 from sketchsmith.training.run.state import TrainState
 from sketchsmith.training.trainer import Trainer
 from sketchsmith.training.validator import Validator
+from sketchsmith.utils.files import PathLike
 
 
 @dataclass(frozen=True)
@@ -42,67 +58,108 @@ class Run:
         return str(self.folder)
 
 
-def run_training(
-    plan: Plan,
-    folder: RunFolder,
-    device: torch.device,
-    distributed: Distributed,
-    compiled: bool,
-    display: Display,
-) -> Run:
-    recipe = plan.recipe
-    for line in plan.explanation:
-        display.say(line)
-    with prepared(device):
-        backbone = load_backbone(recipe.networks.backbone) if recipe.uses_backbone else None
-        with folder.claimed():
-            record = _open_record(plan, folder, distributed)
-            dataset = load_dataset(plan.scan, recipe, device, display.say, display.quiet)
-            widths = {
-                domain: sum(condition.width for condition in dataset.conditions[domain]) for domain in DOMAINS
-            }
-            bits = max(dataset.depth(domain)["bits"] for domain in DOMAINS)
-            trainer = Trainer(recipe, widths, backbone, device, bits, distributed, compiled)
-            sampler = Sampler(
-                dataset, recipe, trainer.generators[trainer.domains[0]].multiple, device, distributed
+def run_training(data: PathLike | Sequence[PathLike], out: Path, options: TrainOptions) -> Run:
+    config, source = read_config(options["config"])
+    asked = lay_over(config, as_config(options), source)
+    layout, device = find_layout(data), choose_device(options["device"], options["compile"])
+    distributed = init_distributed(device)
+    display = Display(options["quiet"] or not distributed.is_main)
+    with _own_view(RunFolder(out), distributed) as folder:
+        folder.refuse_place_among_pictures(layout)
+        folder.require_available()
+        stored = checkpoint.read_state(folder.checkpoint) if folder.begun else None
+        if stored and options["config"] is not None:
+            folder.refuse_dropped_keys(stored, asked)
+        cores = distributed.size * worth_in_cores(device)
+        planned = plan(layout, asked, source, stored.recipe if stored else None, cores)
+        planned = planned._replace(recipe=distributed.broadcast(planned.recipe))
+        for line in planned.explanation:
+            display.say(line)
+        if not options["device"] and device.type == "cpu" and (advice := idle_gpu_advice()):
+            display.say(f"Training on the CPU. {advice}")
+        with prepared(device):
+            backbone = (
+                load_backbone(planned.recipe.networks.backbone) if planned.recipe.uses_backbone else None
             )
-            loop = Loop(trainer, sampler, Validator(trainer, sampler), record, folder, display)
-            about = _describe(loop, dataset)
-            for line in about:
-                display.say(line)
-            _begin(loop)
-            folder.write_settings(recipe)
-            loop.run()
-            if not loop.finished:
-                display.say(f"Stopped and saved at step {record.step}. Run the same command to go on.")
-                if record.history and distributed.is_main:
-                    display.say("Writing the best model so far. Press Ctrl-C again to skip that.")
-                    _publish(loop, [*plan.explanation, *about])
-                raise KeyboardInterrupt
-            run = distributed.broadcast(
-                _publish(loop, [*plan.explanation, *about]) if distributed.is_main else None
-            )
-            assert run is not None
-            return run
+            with folder.claimed():
+                state = _open_state(planned, config, folder, distributed)
+                dataset = load_dataset(planned.scan, state.recipe, device, display.say, display.quiet)
+                dtype = _choose_arithmetic(state, dataset, device, distributed)
+                if device.type != "cpu":
+                    check_device(state.recipe, dataset.channels, backbone, device)
+                trainer = Trainer(
+                    state.recipe, dataset.channels, backbone, device, dtype, distributed, options["compile"]
+                )
+                multiple = trainer.generators[trainer.domains[0]].multiple
+                sampler = Sampler(dataset, state.recipe, multiple, device, distributed)
+                loop = Loop(trainer, sampler, Validator(trainer, sampler), state, folder, display)
+                return _run_to_end(loop, planned.explanation)
 
 
-def _open_record(plan: Plan, folder: RunFolder, distributed: Distributed) -> TrainState:
-    fingerprint = plan.scan.fingerprint()
+@contextmanager
+def _own_view(folder: RunFolder, distributed: Distributed) -> Iterator[RunFolder]:
+    """Processes but the main one get a scratch copy of the checkpoint, so machines need share no disk."""
+    resuming = distributed.size > 1 and distributed.is_main and folder.begun
+    content = distributed.broadcast(folder.checkpoint.read_bytes() if resuming else None)
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = RunFolder(Path(scratch))
+        if content and not distributed.is_main:
+            copy.checkpoint.write_bytes(content)
+        del content
+        yield folder if distributed.is_main else copy
+
+
+def _open_state(planned: Plan, config: Config, folder: RunFolder, distributed: Distributed) -> TrainState:
+    fingerprint = planned.scan.fingerprint
     if distributed.broadcast(fingerprint) != fingerprint:
         raise SketchsmithError(
             "This machine's pictures differ from the first machine's. Each needs them all."
         )
-    if not folder.checkpoint.is_file():
-        return TrainState(recipe=plan.recipe, data_fingerprint=fingerprint)
-    record = checkpoint.read_state(folder.checkpoint)
-    folder.refuse_another_run(record, plan.recipe, fingerprint)
-    record.recipe = plan.recipe
-    return record
+    if not folder.begun:
+        keys = [key for key in flatten(config) if not key.startswith("budget.")]
+        return TrainState(recipe=planned.recipe, config_keys=keys, data_fingerprint=fingerprint)
+    state = checkpoint.read_state(folder.checkpoint)
+    folder.refuse_another_run(state, planned.recipe, planned.scan)
+    state.recipe, state.data_fingerprint = planned.recipe, fingerprint
+    return state
+
+
+def _choose_arithmetic(
+    state: TrainState, dataset: Dataset, device: torch.device, distributed: Distributed
+) -> torch.dtype:
+    """Winograd's convolution rounds differently, so it is timed once and the recipe keeps the choice."""
+    # bfloat16 holds about 8 bits, so it would lose the depth of deeper pictures.
+    shallow = all(dataset.depth(domain)["bits"] <= 8 for domain in DOMAINS)
+    dtype = working_dtype(device, shallow and state.recipe.optimizer.bfloat16)
+    if device.type == "cpu" and dtype == torch.float32 and state.recipe.optimizer.winograd is None:
+        wins = layers.winograd_wins()
+    else:
+        wins = None
+    state.recipe = state.recipe.changed({"optimizer": {"winograd": distributed.broadcast(wins)}})
+    return dtype
+
+
+def _run_to_end(loop: Loop, explanation: list[str]) -> Run:
+    distributed, about = loop.trainer.distributed, _describe(loop, loop.sampler.dataset)
+    for line in about:
+        loop.display.say(line)
+    _begin(loop)
+    loop.folder.write_settings(loop.state.recipe)
+    loop.run()
+    if not loop.finished:
+        loop.display.say(f"Stopped and saved at step {loop.state.step}. Run the same command to go on.")
+        if loop.state.history and distributed.is_main:
+            loop.display.say("Writing the best model so far. Press Ctrl-C again to skip that.")
+            _publish(loop, explanation + about)
+        raise KeyboardInterrupt
+    run = distributed.broadcast(_publish(loop, explanation + about) if distributed.is_main else None)
+    assert run is not None
+    return run
 
 
 def _describe(loop: Loop, dataset: Dataset) -> list[str]:
-    trainer, recipe = loop.trainer, loop.record.recipe
-    held_out = len(dataset.held_out[OTHER[trainer.domains[0]]]) if loop.scorer.truly_held_out else "none"
+    trainer, recipe = loop.trainer, loop.state.recipe
+    held_out = len(dataset.held_out[OTHER[trainer.domains[0]]]) if loop.validator.truly_held_out else "none"
     precision = str(trainer.dtype).removeprefix("torch.")
     processes = f" in {trainer.distributed.size} processes" if trainer.distributed.size > 1 else ""
     parameters = sum(weights.numel() for weights in trainer.generators[trainer.domains[0]].parameters())
@@ -121,28 +178,30 @@ def _describe(loop: Loop, dataset: Dataset) -> list[str]:
 
 
 def _begin(loop: Loop) -> None:
-    if loop.folder.checkpoint.is_file():
+    if loop.folder.begun:
+        for domain in loop.trainer.domains:
+            loop.folder.refuse_other_conditions(domain, loop.sampler.dataset.conditions[domain])
         checkpoint.restore(loop.folder.checkpoint, loop.trainer)
-        reached = f"step {loop.record.step}, after {clock(loop.record.seconds)}"
+        reached = f"step {loop.state.step}, after {clock(loop.state.seconds)}"
         done = f"This run already ended at {reached}. Give a larger budget to train it further."
         loop.display.say(done if loop.finished else f"Resuming from {reached}.")
         return
-    start_from_colours(loop.trainer, loop.sampler)
+    init_colour_maps(loop.trainer, loop.sampler)
     for line in start_from_models(loop.trainer):
         loop.display.say(line)
-    # Machines of different kinds may draw slightly different first weights.
-    for group in (loop.trainer.networks, *loop.trainer.averages.values()):
-        loop.trainer.distributed.average(list(group.state_dict().values()))
+    # Machines of different kinds may get slightly different first weights.
+    for group in (loop.trainer.networks, *loop.trainer.eval_generators.values()):
+        loop.trainer.distributed.all_reduce_mean(list(group.state_dict().values()))
     loop.save()
 
 
 def _publish(loop: Loop, about: list[str]) -> Run:
     """Write the best models and the report."""
-    record, trainer, folder, held_out = loop.record, loop.trainer, loop.folder, loop.scorer.truly_held_out
-    recipe, models, samples = record.recipe, {}, {}
+    state, trainer, folder, held_out = loop.state, loop.trainer, loop.folder, loop.validator.truly_held_out
+    recipe, models, samples = state.recipe, {}, {}
     assert recipe.data.size is not None
     for domain, generator in trainer.best.items():
-        samples[domain] = loop.scorer.assess(domain, trainer.best).samples
+        samples[domain] = loop.validator.validate(domain, trainer.best).samples
         info = describe_model(
             generator,
             recipe.networks,
@@ -155,8 +214,8 @@ def _publish(loop: Loop, about: list[str]) -> Run:
         )
         models[info.direction] = path_in_run(folder.path, info.direction)
         export(generator, info, samples[domain][0][0], models[info.direction])
-    write_report(folder.report, record, samples, about, held_out)
-    best = record.best(trainer.domains[0], held_out)
+    write_report(folder.report, state, samples, about, held_out)
+    best = state.best(trainer.domains[0], held_out)
     scores = best.scores[trainer.domains[0]]
     loop.display.say(f"Model: {models[recipe.direction]}, from step {best.step} ({summarise(scores)}).")
-    return Run(folder.path, folder.report, models, record.step, scores)
+    return Run(folder.path, folder.report, models, state.step, scores)

@@ -9,22 +9,25 @@ import torch
 from torch import Tensor, nn
 
 from sketchsmith.data.domains import OTHER, TARGET_OF, Domain
-from sketchsmith.kernels import layers
 from sketchsmith.kernels.cuda_graphs import CudaGraphRunner
 from sketchsmith.kernels.layers import accelerate
 from sketchsmith.networks import build_discriminator, build_generator
 from sketchsmith.networks.backbone import Backbone
-from sketchsmith.networks.discriminators import View
-from sketchsmith.networks.generator import Generator
-from sketchsmith.recipes.schema import Recipe
+from sketchsmith.networks.discriminator import View
+from sketchsmith.networks.generator import Channels, Generator
 from sketchsmith.training import optimizers
-from sketchsmith.training.batch import GENERATOR_OF, Batch
+from sketchsmith.training.batch import Batch
 from sketchsmith.training.distributed import SINGLE_PROCESS, Distributed
-from sketchsmith.training.hardware import send, working_dtype
+from sketchsmith.training.ema import Ema
+from sketchsmith.training.hardware import memory_format, send
 from sketchsmith.training.image_pool import ImagePool
-from sketchsmith.training.losses.objective import Objective, Term, independent_parts, terms_for
+from sketchsmith.training.losses import TERMS
+from sketchsmith.training.recipe import Recipe
+from sketchsmith.training.term_schedule import Scheduled, independent_parts, terms_for
+from sketchsmith.training.translations import Translations
 
 Logged = dict[str, Tensor]
+Terms = tuple[Scheduled, ...]
 
 
 class _Inputs(NamedTuple):
@@ -36,76 +39,79 @@ class Trainer:
     def __init__(
         self,
         recipe: Recipe,
-        condition_widths: Mapping[Domain, int],
+        channels: Mapping[Domain, Channels],
         backbone: Backbone | None,
         device: torch.device,
-        bits: int = 8,
+        dtype: torch.dtype = torch.float32,
         distributed: Distributed = SINGLE_PROCESS,
         compiled: bool = False,
     ) -> None:
-        assert recipe.data.size is not None
-        self.recipe, self.device, self.distributed = recipe, device, distributed
-        # bfloat16 holds about 8 bits, so it would lose the depth of deeper pictures.
-        self.dtype = working_dtype(device, bits <= 8 and recipe.optimizer.bfloat16)
+        """`channels` are those of each domain's generator."""
+        self.recipe, self.device, self.dtype, self.distributed = recipe, device, dtype, distributed
         target = TARGET_OF[recipe.direction]
         self.domains = (target, OTHER[target]) if recipe.losses.both_directions else (target,)
-        """The domains that are drawn, the main direction's first."""
+        """The domains that are generated, the main direction's first."""
+        self._build_networks(channels)
+        self.backbone = backbone and backbone.to(device, dtype, memory_format=memory_format(device))  # type: ignore[call-overload]
+        averaged = self.generators if recipe.optimizer.average_weights else {}
+        self.ema = {domain: Ema(generator) for domain, generator in averaged.items()}
+        self.best = copy.deepcopy(self.generators)
+        self.pools = {domain: ImagePool(recipe.step.pool) for domain in self.domains if recipe.step.pool}
 
+        generating = nn.ModuleList([*self.generators.values(), self.terms])
+        self._discriminator_parameters = list(nn.ModuleList(self.discriminators.values()).parameters())
+        self.optimizers = {
+            "generators": optimizers.for_generators(recipe.optimizer, generating.parameters()),
+            "discriminators": optimizers.for_discriminators(recipe.optimizer, self._discriminator_parameters),
+        }
+        self._update: Callable[[Terms, _Inputs], Logged] = self._update_eagerly
+        self._speed_up(compiled)
+
+    def _build_networks(self, channels: Mapping[Domain, Channels]) -> None:
+        recipe, losses = self.recipe, self.recipe.losses
+        assert recipe.data.size is not None
         torch.manual_seed(recipe.seed)
         self.generators = {
-            domain: build_generator(recipe.networks, recipe.data.size, condition_widths[domain])
+            domain: build_generator(recipe.networks, recipe.data.size, channels[domain])
             for domain in self.domains
         }
-        seen = 3 * recipe.losses.discriminator_sees_input
-        self.discriminators = nn.ModuleDict(
+        self.discriminators: dict[Domain, nn.Module] = {}
+        for domain in self.domains if recipe.uses_discriminators else ():
+            inputs, outputs, conditions = channels[domain]
+            context = inputs * losses.discriminator_sees_input + conditions
+            self.discriminators[domain] = build_discriminator(recipe.networks, outputs, context)
+        self.terms = nn.ModuleDict(
             {
-                f"d_{domain}": build_discriminator(recipe.networks, seen + condition_widths[domain])
+                f"{name}_{domain}": losses.build(name, domain)
+                for name in losses.weights
                 for domain in self.domains
             }
         )
         self.networks = nn.ModuleDict(
-            {GENERATOR_OF[domain]: self.generators[domain] for domain in self.domains}
+            {f"g_{OTHER[domain]}{domain}": one for domain, one in self.generators.items()}
+            | {f"d_{domain}": one for domain, one in self.discriminators.items()}
+            | {"terms": self.terms}
         )
-        self.networks.update(dict(self.discriminators.items()))
-        for parameter in self.networks.to(device).parameters():
+        for parameter in self.networks.to(self.device).parameters():
             if parameter.ndim == 4:
-                parameter.data = parameter.data.contiguous(memory_format=torch.channels_last)
-        self.backbone = backbone and backbone.to(device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.averages = copy.deepcopy(self.generators) if recipe.optimizer.average_weights else {}
-        self.best = copy.deepcopy(self.generators)
-        self.pools = {domain: ImagePool(recipe.step.pool) for domain in self.domains if recipe.step.pool}
+                parameter.data = parameter.data.contiguous(memory_format=memory_format(self.device))
 
-        drawing = [
-            parameter for generator in self.generators.values() for parameter in generator.parameters()
-        ]
-        self._judging = list(self.discriminators.parameters())
-        # Listed once: walking the modules at every step takes about 1% of it.
-        self._averaged = {
-            domain: (list(average.parameters()), list(self.generators[domain].parameters()))
-            for domain, average in self.averages.items()
-        }
-        self.optimizers = {
-            "generators": optimizers.for_generators(recipe.optimizer, drawing),
-            "discriminators": optimizers.for_discriminators(recipe.optimizer, self._judging),
-        }
-        self._update: Callable[[tuple[Term, ...], _Inputs], Logged] = self._update_eagerly
+    def _speed_up(self, compiled: bool) -> None:
+        networks = filter(None, [*self.generators.values(), *self.discriminators.values(), self.backbone])
         if compiled:
-            self._compile()
-        elif device.type == "cpu" and self.dtype == torch.float32:
-            for network in filter(None, [*self.networks.values(), self.backbone]):
-                accelerate(network, layers.winograd_wins())
-
-    def _compile(self) -> None:
-        for network in filter(None, [*self.networks.values(), self.backbone]):
-            network.compile(dynamic=False)
-        for members in self.optimizers.values():
-            optimizers.make_recordable(members, self.device)
-        self._update = CudaGraphRunner(self._update_eagerly)
+            for network in networks:
+                network.compile(dynamic=False)
+            for members in self.optimizers.values():
+                optimizers.make_capturable(members, self.device)
+            self._update = CudaGraphRunner(self._update_eagerly)
+        elif self.device.type == "cpu" and self.dtype == torch.float32:
+            for network in networks:
+                accelerate(network, bool(self.recipe.optimizer.winograd))
 
     @property
-    def candidates(self) -> dict[Domain, Generator]:
-        """The generators that are scored, and that may become the best."""
-        return self.averages or self.generators
+    def eval_generators(self) -> dict[Domain, Generator]:
+        """The generators that are validated, and that may become the best: the EMA ones, if there are any."""
+        return {domain: ema.generator for domain, ema in self.ema.items()} or self.generators
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
@@ -115,101 +121,102 @@ class Trainer:
 
         It reads no tensor, so the host never waits for a GPU.
         """
-        plan, seed = self.recipe.step, self.recipe.seed
-        # Dropout and the pools draw from the step's number, so a resumed run needs no saved generator state.
-        torch.manual_seed(
-            ((seed * 1_000_003 + number + 1) * self.distributed.size + self.distributed.rank) % 2**63
-        )
+        config, seed, processes = self.recipe.step, self.recipe.seed, self.distributed.size
+        # Dropout and the pools are seeded by the step's number, so a checkpoint needs no random state.
+        torch.manual_seed(((seed * 1_000_003 + number + 1) * processes + self.distributed.rank) % 2**63)
         random = np.random.default_rng([seed, 3, number])
         for members in self.optimizers.values():
             optimizers.scale_rates(members, optimizers.rate_factor(self.recipe.optimizer, number, progress))
 
-        paired = plan.on_pairs(number)
-        domains = self.domains[:1] if paired and number % plan.reverse_every else self.domains
-        terms = terms_for(self.recipe.losses, domains, progress >= plan.adversarial_from, paired)
-        count = len(batch["a"].image) * self.distributed.size
+        paired = config.on_pairs(number)
+        domains = self.domains[:1] if paired and number % config.reverse_every else self.domains
+        terms = terms_for(self.recipe.losses, domains, progress >= config.adversarial_from, paired)
+        count = len(batch["a"].image) * processes
         choices = {
-            domain: send(self.pools[domain].choose(count, random), self.device)
-            for domain in _judged(terms)
+            term.domain: send(self.pools[term.domain].choose(count, random), self.device)
+            for term in _adversarial(terms)
             if self.pools
         }
         logged = self._update(terms, _Inputs(batch, choices))
-        self._update_averages(domains, number)
+        for domain in domains if self.ema else ():
+            self.ema[domain].update(number // (1 if domain == self.domains[0] else config.reverse_every) + 1)
         return logged
 
-    def _update_eagerly(self, terms: tuple[Term, ...], inputs: _Inputs) -> Logged:
-        plan = self.recipe.step
+    def _update_eagerly(self, terms: Terms, inputs: _Inputs) -> Logged:
+        config = self.recipe.step
         logged: Logged = {}
-        objective = self._objective(terms, inputs.batch)
-        if plan.discriminator_first:
-            logged |= self._update_discriminators(objective, _judged(terms), inputs.pool_choices)
-        for repeat in range(plan.generator_updates):
+        step = self._translations(terms, inputs.batch)
+        if config.discriminator_first:
+            logged |= self._update_discriminators(step, terms, inputs.pool_choices)
+        for repeat in range(config.generator_updates):
             if repeat:
-                objective = self._objective(terms, inputs.batch)
-            logged |= self._update_generators(objective, terms)
-        if not plan.discriminator_first:
-            logged |= self._update_discriminators(objective, _judged(terms), inputs.pool_choices)
+                step = self._translations(terms, inputs.batch)
+            logged |= self._update_generators(step, terms)
+        if not config.discriminator_first:
+            logged |= self._update_discriminators(step, terms, inputs.pool_choices)
         return logged
 
-    def _objective(self, terms: tuple[Term, ...], batch: Batch) -> Objective:
-        # Batch norm would mix the two pictures' statistics.
-        separable = self.recipe.networks.norm != "batch"
-        with_identity = [domain for name, domain, _ in terms if name == "identity" and separable]
-        return Objective(
-            self.recipe.losses, self.networks, self.backbone, batch, self.distributed, with_identity
+    def _translations(self, terms: Terms, batch: Batch) -> Translations:
+        with_identity = [
+            domain
+            for name, domain, _ in terms
+            if "idt" in TERMS[name].images and not self.generators[domain].mixes_batch
+        ]
+        sees_input = self.recipe.losses.discriminator_sees_input
+        return Translations(
+            batch,
+            self.generators,
+            self.discriminators,
+            self.backbone,
+            sees_input,
+            with_identity,
+            self.distributed,
         )
 
-    def _update_generators(self, objective: Objective, terms: tuple[Term, ...]) -> Logged:
-        self._let_discriminators_learn(False)
+    def _update_generators(self, step: Translations, terms: Terms) -> Logged:
+        self._set_discriminators_trainable(False)
         values: Logged = {}
         for part in independent_parts(terms):
             with self.autocast():
-                found = {f"{name}_{domain}": objective.term(name, domain) for name, domain, _ in part}
-            values |= _backward(found, [term.weight for term in part])
-        return self._descend("generators", values)
+                losses = {term.key: self.terms[term.key](step) for term in part}
+            values |= _backward(losses, [term.weight for term in part])
+        return self._optimizer_step("generators", values)
 
     def _update_discriminators(
-        self, objective: Objective, domains: list[Domain], pool_choices: dict[Domain, Tensor]
+        self, step: Translations, terms: Terms, pool_choices: dict[Domain, Tensor]
     ) -> Logged:
-        self._let_discriminators_learn(True)
+        self._set_discriminators_trainable(True)
         values: Logged = {}
-        for domain in domains:
+        for term in _adversarial(terms):
             with self.autocast():
-                fake = objective.view("syn", domain).detached()
+                fake = step.view("syn", term.domain).detached()
                 if self.pools:
-                    fake = self._through_pool(fake, self.pools[domain], pool_choices[domain])
-                found = {f"d_{domain}": objective.discriminator_term(domain, fake)}
-            values |= _backward(found, [self.recipe.step.discriminator_loss_scale])
-        return self._descend("discriminators", values)
+                    fake = self._through_pool(fake, self.pools[term.domain], pool_choices[term.domain])
+                loss = self.terms[term.key].discriminator_loss(step, fake)  # type: ignore[operator]
+            values |= _backward({f"d_{term.domain}": loss}, [self.recipe.step.discriminator_loss_scale])
+        return self._optimizer_step("discriminators", values)
 
-    def _let_discriminators_learn(self, learning: bool) -> None:
-        for parameter in self._judging:
-            parameter.requires_grad = learning
+    def _set_discriminators_trainable(self, trainable: bool) -> None:
+        for parameter in self._discriminator_parameters:
+            parameter.requires_grad = trainable
 
     def _through_pool(self, fake: View, pool: ImagePool, choices: Tensor) -> View:
         """Each process passes the whole batch through its pool, so all the pools stay the same."""
-        everyone = pool.exchange(self.distributed.whole_batch(fake.with_context(fake.image)), choices)
-        planes = everyone[self.distributed.share_of(len(fake.image))]
-        return View(planes[:, :3], None if fake.context is None else planes[:, 3:], fake.backbone)
+        whole = pool.exchange(self.distributed.all_gather(fake.with_context(fake.image)), choices)
+        own, channels = whole[self.distributed.shard(len(fake.image))], fake.image.shape[1]
+        return View(own[:, :channels], None if fake.context is None else own[:, channels:], fake.backbone)
 
-    def _descend(self, group: str, values: Logged) -> Logged:
+    def _optimizer_step(self, group: str, values: Logged) -> Logged:
         if not values:
             return {}
         logged = torch.stack(list(values.values()))
         members = self.optimizers[group]
         gradients = [one.grad for member in members for one in member.param_groups[0]["params"]]
-        self.distributed.average([logged, *(gradient for gradient in gradients if gradient is not None)])
+        self.distributed.all_reduce_mean([logged, *(one for one in gradients if one is not None)])
         for optimizer in members:
             optimizer.step()
             optimizer.zero_grad()
         return dict(zip(values, logged, strict=True))
-
-    @torch.no_grad()
-    def _update_averages(self, domains: tuple[Domain, ...], number: int) -> None:
-        for domain in domains if self.averages else ():
-            every = 1 if domain == self.domains[0] else self.recipe.step.reverse_every
-            average, newest = self._averaged[domain]
-            torch._foreach_lerp_(average, newest, optimizers.average_share(number // every + 1))  # type: ignore[arg-type]
 
 
 def _backward(values: dict[str, Tensor], weights: list[float]) -> Logged:
@@ -217,5 +224,5 @@ def _backward(values: dict[str, Tensor], weights: list[float]) -> Logged:
     return {name: value.detach() for name, value in values.items()}
 
 
-def _judged(terms: tuple[Term, ...]) -> list[Domain]:
-    return [term.domain for term in terms if term.name == "adversarial"]
+def _adversarial(terms: Terms) -> list[Scheduled]:
+    return [term for term in terms if TERMS[term.name].needs_discriminator]

@@ -1,4 +1,4 @@
-"""Scores on held-out pictures, which show how a run is going and choose its best model.
+"""The validation loop: scores on held-out pictures, which show progress and choose the best model.
 
 They use neither LPIPS nor KID, so those stay independent of training.
 """
@@ -17,9 +17,9 @@ from sketchsmith.images import Picture
 from sketchsmith.inference import canvas
 from sketchsmith.networks.generator import Generator
 from sketchsmith.training.batch import Crops
-from sketchsmith.training.frechet import Moments
+from sketchsmith.training.frechet import FeatureStatistics
 from sketchsmith.training.loader.sampler import Sampler
-from sketchsmith.training.losses import functional as losses
+from sketchsmith.training.losses import similarity as losses
 from sketchsmith.training.trainer import Trainer
 from sketchsmith.utils.sampling import subsample
 
@@ -28,7 +28,7 @@ _REFERENCE_PICTURES = 32
 _STAND_INS = 4
 
 
-class Assessment(NamedTuple):
+class Validation(NamedTuple):
     scores: dict[str, float]
     """`error` decides which model is best."""
     samples: list[list[Picture]]
@@ -45,8 +45,8 @@ class Validator:
             if self.truly_held_out
             else {domain: examples[:_STAND_INS] for domain, examples in dataset.training.items()}
         )
-        self._real_moments = {
-            domain: Moments(
+        self._real_statistics = {
+            domain: FeatureStatistics(
                 self._features(sampler.whole(example, domain).image)
                 for example in subsample(dataset.training[domain], _REFERENCE_PICTURES)
             )
@@ -54,19 +54,17 @@ class Validator:
         }
 
     @torch.no_grad()
-    def assess(self, domain: Domain, generators: Mapping[Domain, Generator]) -> Assessment:
-        """Score the generator that draws `domain`."""
+    def validate(self, domain: Domain, generators: Mapping[Domain, Generator]) -> Validation:
+        """Score the generator of `domain`."""
         paired, targets = self.sampler.dataset.paired, self.examples[domain]
-        moments, rows, samples = Moments([]), [], []
+        statistics, rows, samples = FeatureStatistics([]), [], []
         for index, example in enumerate(self.examples[OTHER[domain]]):
             source = self.sampler.whole(example, OTHER[domain])
             target = self.sampler.whole(targets[index % len(targets)], domain)
-            output = self._draw(generators[domain], source.image, source.window, target)
+            output = self._generate(generators[domain], source, target)
             features = self._features(output)
-            moments.add(features)
-            shown = [
-                _picture(planes) for planes in (source.image, output, target.image)[: 3 if paired else 2]
-            ]
+            statistics.add(features)
+            shown = [_picture(image) for image in (source.image, output, target.image)[: 3 if paired else 2]]
             if paired:
                 distance = losses.perceptual(features, self._features(target.image))
                 similarity = losses.ssim(output, target.image)
@@ -74,7 +72,7 @@ class Validator:
                     {"ssim": float(similarity), "psnr": psnr(*shown[1:]), "distance": float(distance)}
                 )
             elif OTHER[domain] in self.trainer.domains:
-                back = self._draw(generators[OTHER[domain]], output, source.window, source)
+                back = self._generate(generators[OTHER[domain]], source._replace(image=output), source)
                 rows.append(
                     {"distance": float(losses.perceptual(self._features(back), self._features(source.image)))}
                 )
@@ -82,16 +80,16 @@ class Validator:
                 size = self.sampler.translated_size(example, OTHER[domain])
                 samples.append([canvas.unpad(picture, *size) for picture in shown])
         scores = {name: float(np.mean([row[name] for row in rows])) for name in (rows[0] if rows else ())}
-        scores["style"] = moments.distance(self._real_moments[domain])
+        scores["style"] = statistics.distance(self._real_statistics[domain])
         # A round trip says less than a true partner does, so it only breaks near ties.
         scores["error"] = scores["style"] + scores.get("distance", 0) * (1 if paired else 0.1)
-        return Assessment(scores, samples)
+        return Validation(scores, samples)
 
-    def _draw(self, generator: Generator, image: Tensor, window: Tensor, like: Crops) -> Tensor:
+    def _generate(self, generator: Generator, source: Crops, like: Crops) -> Tensor:
         generator.eval()
         with self.trainer.autocast():
-            # Past the module's call, which would compile anew for each size of picture.
-            output = generator.forward(image, window, like.conditions)
+            # Calling the module itself would compile anew for each size of picture.
+            output = generator.forward(source.image, **source.inputs_for(generator, like.conditions))
         generator.train()
         return output.float().clamp(-1, 1)
 
@@ -105,5 +103,5 @@ class Validator:
         return [functional.unfold(scale, 4, padding=2, stride=4)[..., None] / 7 for scale in scales]
 
 
-def _picture(planes: Tensor) -> Picture:
-    return canvas.from_nchw(planes.cpu().numpy())[0]
+def _picture(image: Tensor) -> Picture:
+    return canvas.from_nchw(image.cpu().numpy())[0]

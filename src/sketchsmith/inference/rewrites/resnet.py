@@ -56,9 +56,9 @@ class _Rewriter:
             elif node.op_type == "Conv" and self.weights[node.input[1]].dims[0] == 3:
                 self._in_blocks(node)
             elif node.op_type == "InstanceNormalization":
-                self._norm_on_planes(node)
+                self._norm_on_nchw(node)
             else:
-                inputs = [self._as_planes(name) if name in self.rows else name for name in node.input]
+                inputs = [self._as_nchw(name) if name in self.rows else name for name in node.input]
                 self.nodes.append(helper.make_node(node.op_type, inputs, node.output))
                 self.nodes[-1].attribute.extend(node.attribute)
         del self.graph.node[:], self.graph.value_info[:]
@@ -101,12 +101,12 @@ class _Rewriter:
         table = op("Reshape", pixels, [-1, outputs])
         return op("Add", table, bias) if bias else table
 
-    def _as_rows(self, planes: str, channels: int) -> str:
+    def _as_rows(self, nchw: str, channels: int) -> str:
         """Rows are in the order that Winograd's outputs come in: by tile, and then by place in the tile.
 
         The last tiles may hang over the edge. Their spare rows are never read, and count for no mean.
         """
-        op, self.shape = self.op, self.op("Shape", planes)
+        op, self.shape = self.op, self.op("Shape", nchw)
         height, width = (op("Gather", self.shape, axis) for axis in (2, 3))
 
         def cut(offsets: np.ndarray) -> tuple[str, str]:
@@ -131,11 +131,9 @@ class _Rewriter:
         tile = op("Add", op("Mul", op("Div", y, _STEP), across), op("Div", x, _STEP))
         self.pixels = op("Reshape", op("Add", op("Mul", tile, _STEP**2), place), [-1])
         self.tiles = op("Gather", self.pixels, op("Reshape", cut(np.arange(-1, TILE - 1))[0], [-1, TILE**2]))
-        return op(
-            "Gather", op("Transpose", op("Reshape", planes, [channels, -1])), op("Reshape", order, [-1])
-        )
+        return op("Gather", op("Transpose", op("Reshape", nchw, [channels, -1])), op("Reshape", order, [-1]))
 
-    def _as_planes(self, name: str) -> str:
+    def _as_nchw(self, name: str) -> str:
         return self.op(
             "Reshape", self.op("Transpose", self.op("Gather", self.rows[name], self.pixels)), self.shape
         )
@@ -156,10 +154,10 @@ class _Rewriter:
         centred = op("Sub", table, mean(table))
         return self._scaled(centred, mean(op("Mul", centred, centred)), node, [-1])
 
-    def _norm_on_planes(self, node: onnx.NodeProto) -> None:
+    def _norm_on_nchw(self, node: onnx.NodeProto) -> None:
         """Row by row: one float32 sum over a whole large picture is off by several grey levels."""
-        op, planes = self.op, node.input[0]
-        centred = op("Sub", planes, op("ReduceMean", op("ReduceMean", planes, [3]), [2]))
+        op, nchw = self.op, node.input[0]
+        centred = op("Sub", nchw, op("ReduceMean", op("ReduceMean", nchw, [3]), [2]))
         variance = op("ReduceMean", op("ReduceMean", op("Mul", centred, centred), [3]), [2])
         scaled = self._scaled(centred, variance, node, [-1, 1, 1])
         self.nodes.append(helper.make_node("Identity", [scaled], node.output))
@@ -172,7 +170,7 @@ class _Rewriter:
         return op("Add", scaled, op("Reshape", offset, shape)) if shifted else scaled
 
     def _in_blocks(self, node: onnx.NodeProto) -> None:
-        """Three outputs leave most of a vector register idle, so the last layer draws 2x2 pixels at once."""
+        """Three outputs leave most of a vector register idle, so the last layer gives 2x2 pixels at once."""
         kernels = numpy_helper.to_array(self.weights[node.input[1]])
         shifted = [
             np.pad(kernels, ((0, 0), (0, 0), (y, 1 - y), (x, 1 - x))) for y, x in product((0, 1), (0, 1))

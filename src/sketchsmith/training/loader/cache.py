@@ -44,8 +44,8 @@ class Decoded(NamedTuple):
 
 
 class PictureCache:
-    def __init__(self, settings: Data, device: torch.device) -> None:
-        self._settings, self._device = settings, device
+    def __init__(self, config: Data, device: torch.device) -> None:
+        self._config, self._device = config, device
         self._kept: dict[Example, Decoded] = {}
         self._room = CACHE_BYTES
         self._coming: dict[Example, Future[Decoded]] = {}
@@ -53,7 +53,7 @@ class PictureCache:
 
     def decode(self, example: Example) -> Decoded:
         """On the host. It is safe to call from several threads."""
-        assert self._settings.size is not None
+        assert self._config.size is not None
         pictures = read_together(list(example.sources.values()))
         shapes = [(picture.shape[1], picture.shape[0]) for picture in pictures]
         if shapes_differ(shapes[0], shapes[-1]):
@@ -62,8 +62,8 @@ class PictureCache:
                 for source, (width, height) in zip(example.sources.values(), shapes, strict=True)
             )
             raise SketchsmithError(f"{names} differ in shape, so they cannot be laid over each other.")
-        size = round(self._settings.size * self._settings.enlarge)
-        scaled = [resize(one, *canvas.working_size(*shapes[0], size, self._settings.fit)) for one in pictures]
+        size = round(self._config.size * self._config.enlarge)
+        scaled = [resize(one, *canvas.working_size(*shapes[0], size, self._config.fit)) for one in pictures]
         tensors = (torch.from_numpy(np.array(picture, order="C")) for picture in scaled)
         return Decoded(dict(zip(example.sources, tensors, strict=True)), _detail(scaled))
 

@@ -12,8 +12,10 @@ from sketchsmith.data.metadata import find_conditions, read_rows
 from sketchsmith.data.scan import DatasetScan
 from sketchsmith.errors import SketchsmithError, name_some
 from sketchsmith.inference.conditions import Condition, encode_conditions
-from sketchsmith.recipes.schema import Recipe
+from sketchsmith.networks.generator import Channels
+from sketchsmith.training.hardware import augmentation_device
 from sketchsmith.training.loader.cache import Decoded, Example, PictureCache
+from sketchsmith.training.recipe import Recipe
 from sketchsmith.utils.parallel import attempt_each
 from sketchsmith.utils.sampling import subsample
 
@@ -42,10 +44,10 @@ class Dataset:
     singles: dict[Domain, list[Example]]
     """In partly paired data, the pictures that have no partner."""
     conditions: dict[Domain, list[Condition]]
-    """What steers the generator that draws each domain."""
+    """The conditions of each domain's generator."""
     forms: dict[Domain, list[Form]]
     """Of the pictures that were read at the start."""
-    store: PictureCache
+    cache: PictureCache
     say: Callable[[str], None]
     _failed: dict[Example, str] = field(default_factory=dict)
 
@@ -55,6 +57,12 @@ class Dataset:
         listed = (*self.training.values(), *self.held_out.values())
         return sum(map(len, listed)) // (1 + self.paired) + sum(map(len, self.singles.values()))
 
+    @property
+    def channels(self) -> dict[Domain, Channels]:
+        """Of each domain's generator."""
+        widths = {domain: sum(one.width for one in self.conditions[domain]) for domain in DOMAINS}
+        return {domain: Channels(conditions=widths[domain]) for domain in DOMAINS}
+
     def depth(self, domain: Domain) -> dict[str, int]:
         """The channels and bits that hold the pictures of a domain."""
         forms = self.forms[domain]
@@ -63,14 +71,14 @@ class Dataset:
     def fetch(self, example: Example, domain: Domain) -> tuple[Example, Decoded]:
         """The example or, if it turns out to be unreadable, one that is not."""
         try:
-            return example, self.store.get(example)
+            return example, self.cache.get(example)
         except SketchsmithError as error:
             if example not in self._failed:
                 self._failed[example] = str(error)
                 self.say(f"Left out: {error}")
         if len(self._failed) > _MOST_LATE_FAILURES * self.count:
             raise SketchsmithError(f"Too many pictures cannot be read. {name_some(self._failed.values(), 3)}")
-        return self.training[domain][0], self.store.get(self.training[domain][0])
+        return self.training[domain][0], self.cache.get(self.training[domain][0])
 
 
 def load_dataset(
@@ -85,11 +93,14 @@ def load_dataset(
     if scan.paired:
         pairs = [Example(a.sources | b.sources) for a, b in zip(*listed.values(), strict=True)]
         listed = dict.fromkeys(DOMAINS, pairs)
-    store, lists = PictureCache(recipe.data, device), [*listed.values(), *singles.values()]
+    cache, lists = (
+        PictureCache(recipe.data, augmentation_device(device)),
+        [*listed.values(), *singles.values()],
+    )
     first = [
         one for part in lists for one in (subsample(part, _SAMPLE) if len(part) > MOST_READ_FIRST else part)
     ]
-    forms, problems = _read(list(dict.fromkeys(first)), store, quiet)
+    forms, problems = _read(list(dict.fromkeys(first)), cache, quiet)
     if len(problems) > len(forms) or not all(forms.keys() & listed[domain] for domain in DOMAINS):
         raise SketchsmithError(f"Too few of the pictures can be used. {name_some(problems.values(), 3)}")
     for problem in problems.values():
@@ -107,21 +118,21 @@ def load_dataset(
     everything = {domain: held_out[domain] + training[domain] + singles[domain] for domain in DOMAINS}
     conditions = _attach_conditions(scan, everything, recipe, say)
     by_side = {domain: [form[domain] for form in forms.values() if domain in form] for domain in DOMAINS}
-    return Dataset(scan.paired, training, held_out, singles, conditions, by_side, store, say)
+    return Dataset(scan.paired, training, held_out, singles, conditions, by_side, cache, say)
 
 
 def _read(
-    examples: list[Example], store: PictureCache, quiet: bool
+    examples: list[Example], cache: PictureCache, quiet: bool
 ) -> tuple[dict[Example, dict[Domain, Form]], dict[Example, str]]:
     forms, problems = {}, {}
-    outcomes = attempt_each(store.decode, examples, "Reading pictures", quiet)
+    outcomes = attempt_each(cache.decode, examples, "Reading pictures", quiet)
     for example, outcome in zip(examples, outcomes, strict=True):
         if isinstance(outcome, SketchsmithError):
             problems[example] = str(outcome)
         else:
             forms[example] = {
                 domain: Form(*outcome.size, picture.shape[2], 8 * picture.itemsize)
-                for domain, picture in store.keep(example, outcome).pictures.items()
+                for domain, picture in cache.keep(example, outcome).pictures.items()
             }
     return forms, problems
 
@@ -146,8 +157,8 @@ def _attach_conditions(
         for note in notes:
             say(note)
         for example, row in zip(examples[domain], rows[domain], strict=True) if conditions[domain] else ():
-            settings = {condition.name: row[condition.name] for condition in conditions[domain]}
-            example.conditions[domain] = encode_conditions(conditions[domain], settings)
+            values = {condition.name: row[condition.name] for condition in conditions[domain]}
+            example.conditions[domain] = encode_conditions(conditions[domain], values)
     found = {condition.name for domain in DOMAINS for condition in conditions[domain]}
     if unusable := [name for name in wanted or () if name not in found]:
         raise SketchsmithError(

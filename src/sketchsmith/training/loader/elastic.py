@@ -1,4 +1,4 @@
-"""Smooth random distortion, which keeps a generator from learning a few pairs by heart."""
+"""Elastic deformation, an augmentation against overfitting on few pairs."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -15,13 +15,13 @@ _SHIFT = 0.02
 _KNOT_SPACING = 1 / 6
 
 
-def bend(crops: Tensor, size: int, randoms: Iterable[np.random.Generator]) -> Tensor:
+def elastic_deform(crops: Tensor, size: int, randoms: Iterable[np.random.Generator]) -> Tensor:
     """Each of the crops, from pictures of about `size` px, with its own random numbers."""
     height, width = crops.shape[2:]
     down, across = (_spline(length, size, crops.device) for length in (height, width))
     # The grid runs from -1 to 1 over a crop.
-    spread = 2 * _SHIFT * size / np.array([width, height])[:, None, None]
-    knots = np.stack([spread * one.normal(size=(2, down.shape[1], across.shape[1])) for one in randoms])
+    deviation = 2 * _SHIFT * size / np.array([width, height])[:, None, None]
+    knots = np.stack([deviation * one.normal(size=(2, down.shape[1], across.shape[1])) for one in randoms])
     shifts = down @ send(knots, crops.device, torch.float32) @ across.T
     places = _pixel_centres(height, width, crops.device) + shifts.permute(0, 2, 3, 1)
     return functional.grid_sample(crops, places, "bicubic", "border", align_corners=False).clamp_(-1, 1)

@@ -1,4 +1,4 @@
-"""Batches of crops, as a pure function of the seed and the step. The host chooses, and the device cuts."""
+"""Batches of crops, as a pure function of the seed and the step. Pictures are cropped on the device."""
 
 import math
 from collections.abc import Sequence
@@ -12,24 +12,24 @@ from torch.nn import functional
 
 from sketchsmith.data.domains import DOMAINS, Domain
 from sketchsmith.inference import canvas
-from sketchsmith.recipes.schema import Recipe
 from sketchsmith.training.batch import Batch, Crops
 from sketchsmith.training.distributed import SINGLE_PROCESS, Distributed
-from sketchsmith.training.hardware import send
+from sketchsmith.training.hardware import memory_format, send
 from sketchsmith.training.loader.cache import DETAIL_CELLS, Decoded, Example
 from sketchsmith.training.loader.dataset import Dataset
-from sketchsmith.training.loader.elastic import bend
+from sketchsmith.training.loader.elastic import elastic_deform
+from sketchsmith.training.recipe import Recipe
 
 LARGEST_CROP = 320
 _STEPS_AHEAD = 4
-# Bending only hinders a generator until it begins to know its pictures by heart.
+# Elastic deformation only slows learning until the generator begins to overfit.
 _EPOCHS_TO_FULL_WARP = 150
 
 Shape = tuple[int, int]
 
 
-class _Cut(NamedTuple):
-    planes: Tensor
+class _Crop(NamedTuple):
+    image: Tensor
     window: list[float]
     conditions: list[float] | None
 
@@ -49,12 +49,12 @@ class Sampler:
         distributed: Distributed = SINGLE_PROCESS,
     ) -> None:
         assert recipe.data.size is not None
-        self.dataset, self.recipe, self.settings = dataset, recipe, recipe.data
+        self.dataset, self.recipe, self.config = dataset, recipe, recipe.data
         self.multiple, self.device, self.distributed = multiple, device, distributed
         sizes = np.array([form[:2] for domain in DOMAINS for form in dataset.forms[domain]])
         shorter_side = int(np.median(sizes.min(1)))
         self.crop = canvas.round_up(min(recipe.data.crop or recipe.data.size, shorter_side), multiple)
-        # One large shape that most pictures hold, since each new shape makes the device plan anew.
+        # One large shape that most pictures hold, since kernels are chosen anew for each shape.
         width, height = np.clip(np.percentile(sizes, 25, axis=0), self.crop, max(self.crop, LARGEST_CROP))
         self._large = canvas.round_up(int(width), multiple), canvas.round_up(int(height), multiple)
         # Enlarged square pictures are never run whole, so they need no padding.
@@ -65,56 +65,58 @@ class Sampler:
 
     def batch(self, step: int) -> Batch:
         shape, places = self._layout(step)
-        cuts: dict[Domain, list[_Cut]] = {"a": [], "b": []}
-        bends: dict[int, np.random.Generator] = {}
+        crops: dict[Domain, list[_Crop]] = {"a": [], "b": []}
+        deformed: dict[int, np.random.Generator] = {}
         for place in places:
             random = np.random.default_rng([self.recipe.seed, 0, step, place])
             for domains, example in self._examples(step, place):
-                made = self._cut(*self.dataset.fetch(example, domains[0]), domains, shape, random)
-                familiarity = place / len(self.dataset.training["a"]) / _EPOCHS_TO_FULL_WARP
-                if len(domains) == 2 and random.random() < self.settings.warp * min(1, familiarity):
-                    bends[len(cuts["a"])] = random
-                for domain, cut in zip(domains, made, strict=True):
-                    cuts[domain].append(cut)
-        if bends:
-            assert self.settings.size is not None
+                made = self._crop(*self.dataset.fetch(example, domains[0]), domains, shape, random)
+                ramp = place / len(self.dataset.training["a"]) / _EPOCHS_TO_FULL_WARP
+                if len(domains) == 2 and random.random() < self.config.warp * min(1, ramp):
+                    deformed[len(crops["a"])] = random
+                for domain, crop in zip(domains, made, strict=True):
+                    crops[domain].append(crop)
+        if deformed:
+            assert self.config.size is not None
             pairs = torch.cat(
-                [torch.cat([cuts[domain][index].planes for domain in DOMAINS], 1) for index in bends]
+                [torch.cat([crops[domain][index].image for domain in DOMAINS], 1) for index in deformed]
             )
-            for index, pair in zip(bends, bend(pairs, self.settings.size, bends.values()), strict=True):
-                for domain, planes in zip(DOMAINS, pair[None].chunk(2, 1), strict=True):
-                    cuts[domain][index] = cuts[domain][index]._replace(planes=planes)
-        if not self.dataset.store.holds(self.dataset.count):
-            self.dataset.store.expect(
+            for index, pair in zip(
+                deformed, elastic_deform(pairs, self.config.size, deformed.values()), strict=True
+            ):
+                for domain, image in zip(DOMAINS, pair[None].chunk(2, 1), strict=True):
+                    crops[domain][index] = crops[domain][index]._replace(image=image)
+        if not self.dataset.cache.holds(self.dataset.count):
+            self.dataset.cache.expect(
                 example
                 for later in range(step + 1, step + 1 + _STEPS_AHEAD)
                 for place in self._layout(later)[1]
                 for _, example in self._examples(later, place)
             )
-        return {domain: self._stack(cuts[domain]) for domain in DOMAINS}
+        return {domain: self._stack(crops[domain]) for domain in DOMAINS}
 
     def translated_size(self, example: Example, domain: Domain) -> Shape:
-        assert self.settings.size is not None
+        assert self.config.size is not None
         size = self.dataset.fetch(example, domain)[1].size
-        return canvas.working_size(*size, self.settings.size, self.settings.fit)
+        return canvas.working_size(*size, self.config.size, self.config.fit)
 
     def whole(self, example: Example, domain: Domain) -> Crops:
         """One picture as `translate` would present it."""
         example, decoded = self.dataset.fetch(example, domain)
         size = self.translated_size(example, domain)
-        planes = _scaled(_as_planes(decoded.pictures[domain]), size)
+        image = _scaled(_to_nchw(decoded.pictures[domain]), size)
         gaps = [canvas.round_up(length, self.multiple) - length for length in size]
         padded = functional.pad(
-            planes, [part for gap in gaps for part in (gap // 2, gap - gap // 2)], "replicate"
+            image, [part for gap in gaps for part in (gap // 2, gap - gap // 2)], "replicate"
         )
-        return self._stack([_Cut(padded, list(canvas.WHOLE_WINDOW), example.conditions.get(domain))])
+        return self._stack([_Crop(padded, list(canvas.WHOLE_WINDOW), example.conditions.get(domain))])
 
     def _layout(self, step: int) -> tuple[Shape, range]:
-        """The shape of a step's crops, and this process's places in the endless shuffled sequence."""
+        """The shape of a step's crops, and this process's places in the sequence of shuffled epochs."""
         # Large crops show the generator as much surrounding as it will have when translating.
-        large = np.random.default_rng([self.recipe.seed, 4, step]).random() < self.settings.large_crops
-        count = max(1, self.settings.batch_size // 2) if large else self.settings.batch_size
-        first = (step * self.settings.batch_size * self.distributed.size) + self.distributed.rank * count
+        large = np.random.default_rng([self.recipe.seed, 4, step]).random() < self.config.large_crops
+        count = max(1, self.config.batch_size // 2) if large else self.config.batch_size
+        first = (step * self.config.batch_size * self.distributed.size) + self.distributed.rank * count
         return self._large if large else (self.crop, self.crop), range(first, first + count)
 
     def _examples(self, step: int, place: int) -> list[tuple[tuple[Domain, ...], Example]]:
@@ -128,75 +130,75 @@ class Sampler:
             return [(DOMAINS, pick(self.dataset.training["a"], 0))]
         return [((domain,), pick(self._everything[domain], stream)) for stream, domain in enumerate(DOMAINS)]
 
-    def _cut(
+    def _crop(
         self,
         example: Example,
         decoded: Decoded,
         domains: Sequence[Domain],
         shape: Shape,
         random: np.random.Generator,
-    ) -> list[_Cut]:
+    ) -> list[_Crop]:
         """The same random crop of each domain, from a canvas that repeats the picture's edges."""
         size = np.array(decoded.size)
         full = np.array([canvas.round_up(max(length, self.crop), self._pad_multiple) for length in size])
         extent = np.array(shape, float) * min(1, *(full / shape))
         # Resampling softens a picture, so half of the crops keep their own pixels.
-        if self.settings.zoom and random.random() < 0.5:
-            extent *= np.exp(self.settings.zoom * (random.uniform(-1, 1) + random.uniform(-0.3, 0.3, 2)))
+        if self.config.zoom and random.random() < 0.5:
+            extent *= np.exp(self.config.zoom * (random.uniform(-1, 1) + random.uniform(-0.3, 0.3, 2)))
         extent = np.minimum(np.rint(extent), full).astype(int)
         corner = self._corner(decoded, full, extent, random)
         start = corner - (full - size) // 2
         crops = [_scaled(_part(decoded.pictures[domain], start, start + extent), shape) for domain in domains]
         (left, top), (right, bottom) = corner, corner + extent
         # A mirrored picture would contradict a condition such as the direction of the light.
-        if self.settings.flip and not any(self.dataset.conditions.values()) and random.random() < 0.5:
+        if self.config.flip and not any(self.dataset.conditions.values()) and random.random() < 0.5:
             crops, left, right = [crop.flip(3) for crop in crops], full[0] - right, full[0] - left
         window = canvas.window((left, top, right, bottom), *full)
         return [
-            _Cut(crop, window, example.conditions.get(domain))
+            _Crop(crop, window, example.conditions.get(domain))
             for crop, domain in zip(crops, domains, strict=True)
         ]
 
     def _corner(
         self, decoded: Decoded, full: np.ndarray, extent: np.ndarray, random: np.random.Generator
     ) -> np.ndarray:
-        if not self.settings.focus:
+        if not self.config.focus:
             return random.integers(0, full - extent + 1)
         centre = random.random(2)
-        if random.random() < self.settings.focus:
+        if random.random() < self.config.focus:
             cell = np.searchsorted(decoded.detail, random.random() * decoded.detail[-1])
             row, column = divmod(int(cell), DETAIL_CELLS)
             centre = (centre + np.array([column, row])) / DETAIL_CELLS
         # Choosing the centre, not the corner, shows the picture's borders as often as its middle.
         return np.clip(np.rint(centre * full - extent / 2), 0, full - extent).astype(int)
 
-    def _stack(self, cuts: Sequence[_Cut]) -> Crops:
-        planes, windows, conditions = zip(*cuts, strict=True)
+    def _stack(self, crops: Sequence[_Crop]) -> Crops:
+        image, windows, conditions = zip(*crops, strict=True)
         return Crops(
-            torch.cat(planes).contiguous(memory_format=torch.channels_last),
+            torch.cat(image).to(self.device).contiguous(memory_format=memory_format(self.device)),
             send(windows, self.device, torch.float32),
             send(conditions, self.device, torch.float32) if conditions[0] else None,
         )
 
 
-def _as_planes(picture: Tensor) -> Tensor:
+def _to_nchw(picture: Tensor) -> Tensor:
     """As `canvas.to_nchw`."""
-    planes = picture.float().mul_(2 / (256**picture.itemsize - 1)).sub_(1)
-    return planes.expand(1, -1, -1, 3).permute(0, 3, 1, 2)
+    image = picture.float().mul_(2 / (256**picture.itemsize - 1)).sub_(1)
+    return image.expand(1, -1, -1, 3).permute(0, 3, 1, 2)
 
 
 def _part(picture: Tensor, start: np.ndarray, end: np.ndarray) -> Tensor:
     """From (left, top) to (right, bottom), which may reach past the picture's edges."""
     last = np.array([picture.shape[1], picture.shape[0]]) - 1
     (left, top), (right, bottom) = np.clip(start, 0, last), np.clip(end - 1, 0, last) + 1
-    planes = _as_planes(picture[top:bottom, left:right])
+    image = _to_nchw(picture[top:bottom, left:right])
     gaps = end - start - (right - left, bottom - top)
     before = np.clip(-start, 0, gaps)
     padding = np.column_stack([before, gaps - before]).ravel().tolist()
-    return functional.pad(planes, padding, "replicate") if gaps.any() else planes
+    return functional.pad(image, padding, "replicate") if gaps.any() else image
 
 
-def _scaled(planes: Tensor, shape: Shape) -> Tensor:
-    if (planes.shape[3], planes.shape[2]) == shape:
-        return planes
-    return functional.interpolate(planes, shape[::-1], mode="bicubic", antialias=True).clamp_(-1, 1)
+def _scaled(image: Tensor, shape: Shape) -> Tensor:
+    if (image.shape[3], image.shape[2]) == shape:
+        return image
+    return functional.interpolate(image, shape[::-1], mode="bicubic", antialias=True).clamp_(-1, 1)

@@ -19,7 +19,8 @@ _KEY = "sketchsmith"
 
 
 def _modules(trainer: Trainer) -> nn.ModuleDict:
-    groups = {"networks": trainer.networks, "averages": trainer.averages, "best": trainer.best}
+    averages = {domain: ema.generator for domain, ema in trainer.ema.items()}
+    groups = {"networks": trainer.networks, "averages": averages, "best": trainer.best}
     return nn.ModuleDict({name: nn.ModuleDict(dict(group.items())) for name, group in groups.items()})  # type: ignore[attr-defined]
 
 
@@ -31,7 +32,7 @@ def _optimizers(trainer: Trainer) -> dict[str, torch.optim.Optimizer]:
     }
 
 
-def save(path: Path, trainer: Trainer, record: TrainState) -> None:
+def save(path: Path, trainer: Trainer, train_state: TrainState) -> None:
     tensors = dict(_modules(trainer).state_dict())
     for prefix, optimizer in _optimizers(trainer).items():
         for parameter, state in optimizer.state_dict()["state"].items():
@@ -42,7 +43,7 @@ def save(path: Path, trainer: Trainer, record: TrainState) -> None:
     tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
     with replacing(path) as partial:
         try:
-            save_file(tensors, partial, {_KEY: record.model_dump_json()})
+            save_file(tensors, partial, {_KEY: train_state.model_dump_json()})
         except SafetensorError as error:
             raise SketchsmithError(f"Cannot write {path}: {error}. The last checkpoint is intact.") from error
 
@@ -62,13 +63,19 @@ def read_state(path: Path) -> TrainState:
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise SketchsmithError(f"{path} is not a sketchsmith checkpoint, or is damaged.") from error
     require_known_version(version, FORMAT_VERSION, str(path))
-    return validate(TrainState, values, str(path))
+    # Later versions only add keys, whose defaults mean what earlier runs did.
+    return validate(TrainState, values | {"version": FORMAT_VERSION}, str(path))
 
 
 def restore(path: Path, trainer: Trainer) -> None:
     tensors = load_file(path)
     modules = _modules(trainer)
-    modules.load_state_dict({name: tensors[name] for name in modules.state_dict()})
+    wanted = modules.state_dict()
+    if any(name not in tensors or tensors[name].shape != wanted[name].shape for name in wanted):
+        raise SketchsmithError(
+            f"{path} holds a run with other conditions. Choose another --out for a new run."
+        )
+    modules.load_state_dict({name: tensors[name] for name in wanted})
     for prefix, optimizer in _optimizers(trainer).items():
         parameters = optimizer.param_groups[0]["params"]
         state: dict[int, dict[str, Tensor]] = defaultdict(dict)

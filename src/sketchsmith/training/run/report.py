@@ -10,6 +10,8 @@ from jinja2 import Environment, PackageLoader
 
 from sketchsmith.data.domains import DIRECTION_TO, Domain
 from sketchsmith.images import Picture, encode_image
+from sketchsmith.networks.pretrained import REVISIONS
+from sketchsmith.training.recipe import Recipe
 from sketchsmith.training.run.display import clock
 from sketchsmith.training.run.folder import as_toml
 from sketchsmith.training.run.state import TrainState
@@ -48,46 +50,58 @@ class Chart:
 
 def write_report(
     path: Path,
-    record: TrainState,
+    state: TrainState,
     samples: Mapping[Domain, Sequence[Sequence[Picture]]],
     about: Sequence[str],
     held_out: bool,
 ) -> None:
     scores: dict[str, Series] = defaultdict(lambda: defaultdict(list))
     losses: dict[str, Series] = defaultdict(lambda: defaultdict(list))
-    for milestone in record.history:
-        for domain, values in milestone.scores.items():
+    for result in state.history:
+        for domain, values in result.scores.items():
             for name, value in values.items():
-                scores[name][DIRECTION_TO[domain]].append((milestone.step, value))
-        for name, value in milestone.losses.items():
-            term, drawn = name.rsplit("_", 1)
+                scores[name][DIRECTION_TO[domain]].append((result.step, value))
+        for name, value in result.losses.items():
+            term, domain_name = name.rsplit("_", 1)
             title = "discriminator" if term == "d" else term.replace("_", "-")
-            losses[title][DIRECTION_TO["a" if drawn == "a" else "b"]].append((milestone.step, value))
+            losses[title][DIRECTION_TO["a" if domain_name == "a" else "b"]].append((result.step, value))
     templates = Environment(loader=PackageLoader("sketchsmith.training.run", "."), autoescape=True)
     templates.filters.update(clock=clock, data_url=_data_url)
     page = templates.get_template("report.html").render(
         name=path.resolve().parent.name,
-        record=record,
+        state=state,
         about=about,
         held_out=held_out,
         directions=[
             (
                 DIRECTION_TO[domain],
-                record.best(domain, held_out),
-                record.best(domain, held_out).scores[domain],
+                state.best(domain, held_out),
+                state.best(domain, held_out).scores[domain],
                 rows,
             )
             for domain, rows in samples.items()
         ],
         score_charts=[
-            Chart.of(title, scores[name], record.step)
+            Chart.of(title, scores[name], state.step)
             for name, title in SCORE_TITLES.items()
             if name in scores
         ],
-        loss_charts=[Chart.of(title, series, record.step) for title, series in sorted(losses.items())],
-        settings=as_toml(record.recipe),
+        loss_charts=[Chart.of(title, series, state.step) for title, series in sorted(losses.items())],
+        settings=as_toml(_without_paths(state.recipe)),
     )
     write_atomically(path, page)
+
+
+def _without_paths(recipe: Recipe) -> Recipe:
+    """A report is passed on, and a path can give away its owner's name."""
+    backbone, pairs = recipe.networks.backbone, recipe.data.pairs
+    return recipe.changed(
+        {
+            "init": [Path(path).name for path in recipe.init],
+            "data": {"pairs": pairs and Path(pairs).name},
+            "networks": {"backbone": backbone if backbone in REVISIONS else Path(backbone).name},
+        }
+    )
 
 
 def _data_url(picture: Picture) -> str:

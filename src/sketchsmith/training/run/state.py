@@ -1,37 +1,39 @@
 """What a run knows about itself apart from tensors. It is stored in the checkpoint."""
 
 from sketchsmith.data.domains import Domain
-from sketchsmith.recipes.schema import Recipe
+from sketchsmith.training.recipe import Recipe
 from sketchsmith.utils.validation import Schema
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class ValidationResult(Schema):
-    """A pause to score the held-out pictures."""
+    """The scores of one pass of the validation loop."""
 
     step: int
     seconds: float
     losses: dict[str, float]
-    """Means since the milestone before."""
+    """Means since the validation before."""
     scores: dict[Domain, dict[str, float]]
 
 
 class TrainState(Schema, frozen=False):
     version: int = FORMAT_VERSION
     recipe: Recipe
+    config_keys: list[str] = []  # noqa: RUF012 (pydantic copies defaults)
+    """What its `config` option set when it began."""
     data_fingerprint: str
     step: int = 0
     seconds: float = 0
-    history: list[ValidationResult] = []  # noqa: RUF012 (pydantic copies defaults)
+    history: list[ValidationResult] = []  # noqa: RUF012
     recent_losses: dict[str, tuple[float, int]] = {}  # noqa: RUF012
-    """Each term's sum and count since the last milestone."""
+    """Each term's sum and count since the last validation."""
 
     def add_loss(self, name: str, value: float) -> None:
         total, count = self.recent_losses.get(name, (0, 0))
         self.recent_losses[name] = (total + value, count + 1)
 
-    def add_milestone(self, scores: dict[Domain, dict[str, float]]) -> None:
+    def add_validation(self, scores: dict[Domain, dict[str, float]]) -> None:
         losses = {name: total / count for name, (total, count) in self.recent_losses.items()}
         self.history.append(
             ValidationResult(step=self.step, seconds=self.seconds, losses=losses, scores=scores)
@@ -39,7 +41,7 @@ class TrainState(Schema, frozen=False):
         self.recent_losses = {}
 
     def best(self, domain: Domain, held_out: bool) -> ValidationResult:
-        """The milestone whose weights are kept: the last, if no pictures are held out to choose by."""
+        """The validation whose weights are kept: the last, if no pictures are held out to choose by."""
         if not held_out:
             return self.history[-1]
-        return min(reversed(self.history), key=lambda milestone: milestone.scores[domain]["error"])
+        return min(reversed(self.history), key=lambda result: result.scores[domain]["error"])

@@ -12,12 +12,12 @@ from sketchsmith.training.run.state import ValidationResult
 from sketchsmith.utils.files import write_atomically
 
 
-def write_events(folder: Path, index: int, milestone: ValidationResult) -> None:
-    """One whole file for each milestone, so a crash tears none and a resumed run repeats none."""
-    event = Event(wall_time=time.time(), step=milestone.step)
-    for name, value in milestone.losses.items():
+def write_events(folder: Path, index: int, result: ValidationResult) -> None:
+    """One whole file for each validation, so a crash leaves no half file and a resumed run no duplicate."""
+    event = Event(wall_time=time.time(), step=result.step)
+    for name, value in result.losses.items():
         event.summary.value.add(tag=f"loss/{name}", simple_value=value)
-    for domain, scores in milestone.scores.items():
+    for domain, scores in result.scores.items():
         for name, value in scores.items():
             event.summary.value.add(tag=f"{DIRECTION_TO[domain]}/{name}", simple_value=value)
     content = io.BytesIO()

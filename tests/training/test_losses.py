@@ -8,24 +8,27 @@ import torch
 import toy
 from torch import nn
 
-from sketchsmith import recipes
 from sketchsmith.evaluation import pixels
 from sketchsmith.inference import canvas
 from sketchsmith.networks.backbone import load_backbone
-from sketchsmith.recipes.schema import Losses
+from sketchsmith.networks.generator import RGB, Generator
+from sketchsmith.recipes.options import METHODS
 from sketchsmith.training.batch import Crops
 from sketchsmith.training.image_pool import ImagePool
-from sketchsmith.training.losses import functional as losses
-from sketchsmith.training.losses.objective import Objective, independent_parts, terms_for
+from sketchsmith.training.losses import LossConfig
+from sketchsmith.training.losses import similarity as losses
+from sketchsmith.training.recipe import resolve
+from sketchsmith.training.term_schedule import independent_parts, terms_for
 from sketchsmith.training.trainer import Trainer
+from sketchsmith.training.translations import Translations
 
 
-class Affine(nn.Module):
+class Affine(Generator):
     def __init__(self, gain, offset):
         super().__init__()
         self.gain, self.offset, self.calls = gain, offset, 0
 
-    def forward(self, image, window, conditions):
+    def forward(self, image):
         self.calls += 1
         return self.gain * image + self.offset
 
@@ -40,15 +43,26 @@ def batch_of(a, b):
     return {"a": Crops(a, window, None), "b": Crops(b, window, None)}
 
 
-def by_hand(with_identity=(), **settings):
+def by_hand(with_identity=(), **options):
     """real_a 0.2, real_b -0.4, so syn_b 0.5, syn_a -0.2, cyc_a 0.25, cyc_b -0.3, idt_a 0.1, idt_b -0.7."""
-    networks = {"g_ab": Affine(2, 0.1), "g_ba": Affine(0.5, 0), "d_a": MeanScore(), "d_b": MeanScore()}
+    generators, discriminators = {"b": Affine(2, 0.1), "a": Affine(0.5, 0)}, dict.fromkeys("ab", MeanScore())
     batch = batch_of(torch.full((1, 3, 16, 16), 0.2), torch.full((1, 3, 16, 16), -0.4))
-    return Objective(Losses(**settings), nn.ModuleDict(networks), None, batch, with_identity=with_identity)
+    return Translations(batch, generators, discriminators, with_identity=with_identity, **options)
+
+
+def loss(step, name, domain, **config):
+    return LossConfig(**config).build(name, domain)(step)
+
+
+def passes_of(terms):
+    step = by_hand()
+    for name, domain, _ in terms:
+        loss(step, name, domain)
+    return sum(generator.calls for generator in step.generators.values())
 
 
 @pytest.mark.parametrize(
-    ("term", "side", "expected"),
+    ("term", "domain", "expected"),
     [
         ("cycle", "a", 0.05),
         ("cycle", "b", 0.1),
@@ -64,21 +78,26 @@ def by_hand(with_identity=(), **settings):
         ("ssim", "b", 1 - (2 * 0.75 * 0.3 + 1e-4) / (0.75**2 + 0.3**2 + 1e-4)),
     ],
 )
-def test_term_equals_its_equation(term, side, expected):
-    assert by_hand().term(term, side).item() == pytest.approx(expected, abs=2e-4 if term == "ssim" else 1e-6)
+def test_term_equals_its_equation(term, domain, expected):
+    assert loss(by_hand(), term, domain).item() == pytest.approx(
+        expected, abs=2e-4 if term == "ssim" else 1e-6
+    )
 
 
 def test_discriminator_losses_equal_their_equations():
-    def value(objective):
-        return objective.discriminator_term("b", objective.view("syn", "b")).item()
+    def value(step, **config):
+        term = LossConfig(**config).build("adversarial", "b")
+        return term.discriminator_loss(step, step.view("syn", "b")).item()
 
     def sigmoid(score):
         return 1 / (1 + math.exp(-score))
 
     assert value(by_hand()) == pytest.approx(1.4**2 + 0.5**2)
-    logistic = by_hand(adversarial_kind="cross-entropy")
-    assert value(logistic) == pytest.approx(-math.log(sigmoid(-0.4)) - math.log(1 - sigmoid(0.5)))
-    assert logistic.term("adversarial", "b").item() == pytest.approx(-math.log(sigmoid(0.5)))
+    logistic = {"adversarial_kind": "cross-entropy"}
+    assert value(by_hand(), **logistic) == pytest.approx(
+        -math.log(sigmoid(-0.4)) - math.log(1 - sigmoid(0.5))
+    )
+    assert loss(by_hand(), "adversarial", "b", **logistic).item() == pytest.approx(-math.log(sigmoid(0.5)))
     # Seeing the input as well, the scores are the means of (-0.4, 0.2) and of (0.5, 0.2).
     assert value(by_hand(discriminator_sees_input=True)) == pytest.approx(1.1**2 + 0.35**2)
 
@@ -90,8 +109,9 @@ def test_perceptual_loss_is_the_mean_squared_distance_of_unit_vectors():
 
 def test_the_colour_loss_sees_hue_and_not_brightness():
     grey, tint = torch.zeros(1, 3, 1, 1), torch.tensor([0.3, 0, 0]).view(1, 3, 1, 1)
-    assert losses.colour(grey + 0.5, grey) == 0
-    assert losses.colour(grey + 0.5 + tint, grey).item() == pytest.approx((0.2 + 0.1 + 0.1) / 3)
+    colour = LossConfig().build("colour", "b").distance
+    assert colour(grey + 0.5, grey) == 0
+    assert colour(grey + 0.5 + tint, grey).item() == pytest.approx((0.2 + 0.1 + 0.1) / 3)
 
 
 def test_ssim_loss_agrees_with_the_metric():
@@ -105,21 +125,18 @@ def test_ssim_loss_agrees_with_the_metric():
 @pytest.mark.parametrize(
     ("method", "passes"), [("gan", 1), ("pix2pix", 1), ("csgan", 4), ("ps2gan", 4), ("cyclegan", 6)]
 )
-def test_only_the_pictures_that_the_weights_need_are_drawn(method, passes):
-    settings = recipes.resolve({"method": method, "preset": "paper"}).losses
-    objective = by_hand(**settings.model_dump())
-    for name, side, _ in terms_for(settings, ("b", "a") if settings.both_directions else ("b",), True):
-        objective.term(name, side)
-    assert objective.networks["g_ab"].calls + objective.networks["g_ba"].calls == passes
+def test_only_the_pictures_that_the_weights_need_are_generated(method, passes):
+    settings = resolve({"method": method, "preset": "paper"}).losses
+    assert passes_of(terms_for(settings, "ba" if settings.both_directions else "b", True)) == passes
 
 
-def real_objective(backbone, **loss_settings):
+def real_step(backbone, **loss_settings):
     settings = toy.small(losses=loss_settings, networks={"backbone": str(backbone)})
     settings["optimizer"] = {"bfloat16": False}
-    recipe = recipes.resolve(settings)
-    trainer = Trainer(recipe, {"a": 0, "b": 0}, load_backbone(str(backbone)), torch.device("cpu"))
+    recipe = resolve(settings)
+    trainer = Trainer(recipe, {"a": RGB, "b": RGB}, load_backbone(str(backbone)), torch.device("cpu"))
     batch = batch_of(*(torch.from_numpy(canvas.to_nchw(picture[None])) for picture in toy.pair(0)))
-    return trainer, Objective(recipe.losses, trainer.networks, trainer.backbone, batch)
+    return trainer, Translations(batch, trainer.generators, trainer.discriminators, trainer.backbone)
 
 
 def with_gradient(networks):
@@ -143,20 +160,20 @@ def with_gradient(networks):
     ],
 )
 def test_where_each_term_sends_gradient(backbone, term, stopped, reached):
-    trainer, objective = real_objective(backbone, stop_gradient_at_cycled=stopped)
-    objective.term(term, "b").backward()
+    trainer, step = real_step(backbone, stop_gradient_at_cycled=stopped)
+    trainer.recipe.losses.build(term, "b")(step).backward()
     assert with_gradient(trainer.networks) == reached
     assert all(weight.grad is None for weight in trainer.backbone.parameters())
 
 
 def test_each_phase_of_a_step_sends_gradient_to_its_own_networks(backbone):
-    trainer, objective = real_objective(backbone)
+    trainer, step = real_step(backbone)
     seen = {}
     for group, optimizers in trainer.optimizers.items():
         optimizers[0].register_step_pre_hook(
             lambda *_, group=group: seen.update({group: with_gradient(trainer.networks)})
         )
-    trainer.step(objective.batch, 0, 0.5)
+    trainer.step(step.batch, 0, 0.5)
     assert seen == {"generators": {"g_ab", "g_ba"}, "discriminators": {"d_a", "d_b"}}
 
 
@@ -181,33 +198,27 @@ def test_contrast_and_texture_forgive_detail_that_is_out_of_place_but_not_its_ab
 
 def test_a_step_in_the_main_direction_alone_keeps_the_input_tied_to_the_output():
     def names(**settings):
-        return {f"{name}_{side}" for name, side, _ in terms_for(Losses(**settings), ("b",), True)}
+        return {f"{name}_{domain}" for name, domain, _ in terms_for(LossConfig(**settings), ("b",), True)}
 
     assert names(cycle=10, identity=5) == {"adversarial_b", "cycle_a"}
     assert names(cycle=10, synthesized=10) == {"adversarial_b", "synthesized_b"}
     assert names(identity=5, both_directions=False) == {"adversarial_b", "identity_b"}
 
 
-def test_drawing_with_the_identity_gives_the_same_pictures_in_one_pass():
+def test_generating_with_the_identity_gives_the_same_pictures_in_one_pass():
     apart, together = by_hand(), by_hand(with_identity="b")
     for kind in ("syn", "idt"):
         assert torch.equal(together.view(kind, "b").image, apart.view(kind, "b").image)
-    assert together.networks["g_ab"].calls == 1
+    assert together.generators["b"].calls == 1
 
 
-@pytest.mark.parametrize("method", recipes.METHODS)
+@pytest.mark.parametrize("method", METHODS)
 def test_the_terms_are_split_only_where_they_share_no_pass(method):
     weights = {"perceptual": 0, "texture": 0}
-    settings = recipes.resolve({"method": method, "losses": weights}).losses
+    settings = resolve({"method": method, "losses": weights}).losses
     terms = terms_for(settings, "ba" if settings.both_directions else "b", adversarial=True)
-
-    def passes(some):
-        objective = by_hand()
-        for name, side, _ in some:
-            objective.term(name, side)
-        return objective.networks["g_ab"].calls + objective.networks["g_ba"].calls
 
     parts = independent_parts(terms)
     assert sorted(term for part in parts for term in part) == sorted(terms)
-    assert sum(map(passes, parts)) == passes(terms)
+    assert sum(map(passes_of, parts)) == passes_of(terms)
     assert len(parts) == (2 if settings.both_directions and not settings.cyclic_synthesized else 1)

@@ -1,4 +1,4 @@
-"""The loss functions. Pictures are (N, 3, H, W) in [-1, 1], and every loss is a mean."""
+"""The terms that compare an output with its target as the eye does: by structure, features and colour."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -7,16 +7,50 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from sketchsmith.training.losses.term import TERMS, LossTerm
+from sketchsmith.training.translations import Translations
 
-def adversarial(scores: Sequence[Tensor], real: bool, kind: str) -> Tensor:
-    """How far score maps are from calling a picture real, or fake. CSGAN equations 8 and 9."""
-    if kind == "least-squares":
-        distances = [(score.float() - float(real)).square().mean() for score in scores]
-    else:
-        distances = [
-            functional.softplus(-score.float() if real else score.float()).mean() for score in scores
-        ]
-    return torch.stack(distances).mean()
+
+@TERMS.register("ssim")
+class Ssim(LossTerm):
+    fixes_polarity = True
+
+    def distance(self, first: Tensor, second: Tensor) -> Tensor:
+        # Windows of sigma 1.5 at every second pixel still cover the picture evenly.
+        return 1 - ssim(first, second, stride=2)
+
+
+@TERMS.register("perceptual")
+class Perceptual(LossTerm):
+    needs_backbone = fixes_polarity = True
+    without_backbone = "colour"  # The features are what holds hues right.
+
+    def forward(self, step: Translations) -> Tensor:
+        return perceptual(*(step.view(kind, self.domain).features for kind in self.images))
+
+
+@TERMS.register("colour")
+class Colour(LossTerm):
+    """L1 with brightness taken out. Plain L1 ignores hue wherever all three channels err the same way."""
+
+    def distance(self, first: Tensor, second: Tensor) -> Tensor:
+        difference = first - second
+        return (difference - difference.mean(1, keepdim=True)).abs().mean()
+
+
+@TERMS.register("contrast")
+class Contrast(LossTerm):
+    def forward(self, step: Translations) -> Tensor:
+        output, target = (step.view(kind, self.domain).image for kind in self.images)
+        return contrast(output, target, step.distributed.mean_with_gradient)
+
+
+@TERMS.register("texture")
+class Texture(LossTerm):
+    needs_backbone = True
+
+    def forward(self, step: Translations) -> Tensor:
+        return texture(*(step.view(kind, self.domain).features for kind in self.images))
 
 
 def perceptual(features: Sequence[Tensor], targets: Sequence[Tensor]) -> Tensor:
@@ -40,16 +74,16 @@ def texture(features: Sequence[Tensor], targets: Sequence[Tensor]) -> Tensor:
     return perceptual(*pooled)
 
 
-def contrast(first: Tensor, second: Tensor, pooled: Callable[[Tensor], Tensor] = lambda own: own) -> Tensor:
+def contrast(first: Tensor, second: Tensor, across: Callable[[Tensor], Tensor] = lambda own: own) -> Tensor:
     """The distance between local deviations. Where detail cannot be foreseen, other terms prefer none.
 
-    The root is that of the whole batch's mean, which `pooled` gives where processes share a batch.
+    The root is that of the whole batch's mean, which `across` gives where processes share a batch.
     """
     squares = [
         (ours - theirs).square().mean()
         for ours, theirs in zip(_deviations(first), _deviations(second), strict=True)
     ]
-    return pooled(torch.stack(squares)).add(1e-8).sqrt().mean()
+    return across(torch.stack(squares)).add(1e-8).sqrt().mean()
 
 
 def _deviations(image: Tensor) -> list[Tensor]:
@@ -61,20 +95,14 @@ def _deviations(image: Tensor) -> list[Tensor]:
     return found
 
 
-def colour(first: Tensor, second: Tensor) -> Tensor:
-    """L1 with brightness taken out. Plain L1 ignores hue wherever all three channels err the same way."""
-    difference = first - second
-    return (difference - difference.mean(1, keepdim=True)).abs().mean()
-
-
 def ssim(first: Tensor, second: Tensor, stride: int = 1) -> Tensor:
     """Wang et al.'s structural similarity, with a Gaussian window at every `stride` pixels."""
     with torch.autocast(first.device.type, enabled=False):
         # The constants are those for a range of 0 to 1, times 4 for a range of 0 to 2.
-        x, y = (first + 1).contiguous(), (second + 1).contiguous()
+        x, y = (first.float() + 1).contiguous(), (second.float() + 1).contiguous()
         down, across = (_windows(domain, stride, x.device) for domain in x.shape[2:])
         mean_x, mean_y, squares, products = (
-            down @ (planes @ across.T) for planes in (x, y, torch.addcmul(y * y, x, x), x * y)
+            down @ (one @ across.T) for one in (x, y, torch.addcmul(y * y, x, x), x * y)
         )
         mean_squares, mean_products = mean_x * mean_x + mean_y * mean_y, mean_x * mean_y
         luminance = (2 * mean_products + 4e-4) / (mean_squares + 4e-4)

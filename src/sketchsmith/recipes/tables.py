@@ -1,0 +1,60 @@
+"""Reading and merging the TOML tables of recipes."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from sketchsmith.errors import SketchsmithError
+from sketchsmith.recipes.options import METHODS, PRESETS
+from sketchsmith.utils.files import PathLike
+from sketchsmith.utils.validation import read_toml, suggest
+
+Config = Mapping[str, Any]
+
+
+_FOLDER = Path(__file__).parent
+
+
+def merge(base: Config, changes: Config) -> dict[str, Any]:
+    """`base` with `changes` laid over it, key by key. None changes nothing."""
+    merged = dict(base)
+    for key, value in changes.items():
+        if isinstance(value, Mapping):
+            # A budget replaces another whole: minutes over epochs must not leave both.
+            under = merged.get(key) if key != "budget" else None
+            if table := merge(under if isinstance(under, Mapping) else {}, value):
+                merged[key] = table
+        elif value is not None:
+            merged[key] = value
+    return merged
+
+
+def shipped(method: str, preset: str, needs_pairs: Callable[[Config], bool], work: float) -> Config:
+    """A method's and a preset's own config. A preset grows with `work`, the budget in core-minutes."""
+    for kind, name, known in (("method", method, METHODS), ("preset", preset, PRESETS)):
+        if name not in known:
+            raise SketchsmithError(f"There is no {kind} '{name}'. {suggest(name, known)}")
+    method_file = read_toml(_FOLDER / "methods" / f"{method}.toml")
+    base = read_toml(_FOLDER / "presets" / f"{preset}.toml") | {"losses": method_file["losses"]}
+    without_pairs = base.pop("without_pairs", {})
+    if not needs_pairs(base["losses"]):
+        base = merge(base, without_pairs)
+    for stage in base.pop("growth", []):
+        if work >= stage.pop("from_core_minutes"):
+            base = merge(base, stage)
+    return merge(base, method_file.get(preset, {}))
+
+
+def flatten(config: Config, prefix: str = "") -> dict[str, Any]:
+    """Each value by its dotted key, such as `losses.cycle`."""
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
+    return flat
+
+
+def read_config(config: PathLike | Config | None) -> tuple[Config, str]:
+    """The tables of the `config` option, and a name for them in messages."""
+    if config is None or isinstance(config, Mapping):
+        return config or {}, "Settings"
+    return read_toml(config), f"Settings ({config})"

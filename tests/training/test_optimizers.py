@@ -1,0 +1,60 @@
+import pytest
+import torch
+from torch import nn
+
+from sketchsmith.training.ema import Ema
+from sketchsmith.training.optimizers import Muon, orthogonalise, rate_factor
+from sketchsmith.training.recipe import resolve
+
+
+@pytest.mark.parametrize(
+    ("method", "factors"),
+    [("csgan", [1, 1, 0.5, 0]), ("dualgan", [1] * 4), ("ring-study", [1, 0.1, 0.1, 0.1])],
+)
+def test_the_published_schedules(method, factors):
+    settings = resolve({"method": method, "preset": "paper"}).optimizer
+    assert [rate_factor(settings, 0, epoch / 200) for epoch in (99, 100, 150, 200)] == pytest.approx(factors)
+
+
+def test_orthogonalising_evens_out_singular_values():
+    torch.manual_seed(0)
+    matrices = torch.randn(2, 16, 64) * torch.logspace(0, -1.5, 16)[:, None]
+    values = torch.linalg.svdvals(orthogonalise(matrices))
+    assert values.min() > 0.6 and values.max() < 1.25
+
+
+@pytest.mark.parametrize("shape", [(192, 1728), (64, 16)])
+@pytest.mark.parametrize("rank", [0, 1, 8, 300])
+def test_orthogonalising_matches_the_plain_iteration_at_any_rank(shape, rank):
+    torch.manual_seed(0)
+    matrix = torch.randn(shape[0], rank) * torch.logspace(0, -4, rank) @ torch.randn(rank, shape[1]) * 1e-4
+    plain = matrix.double() / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = plain @ plain.T
+        plain = 3.4445 * plain + (2.0315 * gram @ gram - 4.775 * gram) @ plain
+    assert (orthogonalise(matrix[None])[0] - plain).norm() <= 0.01 * plain.norm()
+
+
+def test_muon_steps_along_the_orthogonalised_nesterov_momentum():
+    torch.manual_seed(0)
+    kernel = nn.Parameter(torch.randn(8, 4, 3, 3))
+    expected, velocity = kernel.detach().clone(), 0
+    muon = Muon([kernel], rate=0.1, momentum=0.9, weight_decay=0.5)
+    for gradient in torch.randn(3, 8, 4, 3, 3):
+        kernel.grad = gradient.clone()
+        muon.step()
+        velocity = 0.9 * velocity + gradient
+        direction = orthogonalise((gradient + 0.9 * velocity).view(1, 8, 36)).view_as(kernel)
+        expected = expected * (1 - 0.1 * 0.5) - 0.1 * 0.2 * 36**0.5 * direction
+    torch.testing.assert_close(kernel.detach(), expected, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("steps", [400, 4000])
+def test_the_ema_lags_by_a_twentieth_of_the_run_and_smooths_jitter(steps):
+    layer = nn.Linear(2, 1, bias=False)
+    ema = Ema(layer)
+    for step in range(1, steps + 1):
+        layer.weight.data[:] = torch.tensor([step / steps, (-1) ** step])
+        ema.update(step)
+    trend, jitter = ema.generator.weight[0].tolist()
+    assert trend == pytest.approx(0.95, abs=0.01) and abs(jitter) < 0.05
