@@ -46,7 +46,7 @@ def test_reads_a_file_saved_on_windows(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "Upgrade sketchsmith"),
+        ({"version": 3}, "Upgrade sketchsmith"),
         ({"format": "other"}, "not a ring design"),
         ({"hieght": 9}, "Did you mean 'height'"),
         ({"wire": "thick"}, "wire: "),

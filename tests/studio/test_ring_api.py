@@ -101,7 +101,7 @@ def test_a_stored_link_still_opens(studio):
         ("", "damaged"),
         (code_of(" " * 10_000_000), "damaged"),
         (code_of("[]"), "not a ring design"),
-        (code_of(RING.to_json().replace('"version": 1', '"version": 2')), "Upgrade sketchsmith"),
+        (code_of(RING.to_json().replace('"version": 2', '"version": 3')), "Upgrade sketchsmith"),
     ],
     ids=["cut", "foreign", "empty", "huge", "other json", "newer"],
 )

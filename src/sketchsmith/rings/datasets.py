@@ -15,11 +15,11 @@ from pydantic import Field
 from sketchsmith.errors import SketchsmithError, require_extra
 from sketchsmith.images import read_image, write_image
 from sketchsmith.rings.design import Ring, seeded
+from sketchsmith.rings.metals import LOOKS, Look
 from sketchsmith.rings.rendering.camera import PIXEL_RANGE, PIXELS, TILT_RANGE, View
 from sketchsmith.rings.rendering.lighting import LIGHT_RANGE
 from sketchsmith.rings.rendering.sketches import EXACT, STYLES, Pen, Style, sketch
 from sketchsmith.rings.rendering.tracing import SAMPLE_RANGE, Progress, trace
-from sketchsmith.rings.shop import LOOKS, Look
 from sketchsmith.utils.files import PathLike, read_text, write_atomically
 from sketchsmith.utils.folders import OutputFolder
 from sketchsmith.utils.parallel import map_each, raise_if_cancelled
@@ -28,6 +28,7 @@ from sketchsmith.utils.validation import Schema, require_known_version, validate
 DatasetStyle = Style | Literal["mixed"]
 
 MAX_COUNT = 100_000
+DATASET_SAMPLES = 16
 
 _VERSION = 1
 _MANIFEST = "dataset.json"
@@ -67,7 +68,7 @@ def dataset(
     style: DatasetStyle = "depth",
     metal: str | None = None,
     light: float | None = None,
-    samples: int = 16,
+    samples: int = DATASET_SAMPLES,
     progress: Progress | None = None,
 ) -> Path:
     """Write `count` rings to trainA and trainB, and `test_count` others (a tenth as many) to testA and testB.

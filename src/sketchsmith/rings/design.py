@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable
-from functools import partial
-from itertools import pairwise
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -13,46 +14,36 @@ from numpy.random import Generator
 from pydantic import Field, field_validator, model_validator
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.rings.geometry import generator
-from sketchsmith.rings.geometry.curves import Band, Floats
+from sketchsmith.rings.geometry import weaving
+from sketchsmith.rings.geometry.curves import Band, Floats, span_of
+from sketchsmith.rings.geometry.pad import Pad, place_pad, require_room
+from sketchsmith.rings.geometry.patterns import SHAPE_SIZE
+from sketchsmith.rings.geometry.weaving import Weave
+from sketchsmith.rings.options import (
+    DEFAULT_AMOUNT,
+    DEFAULT_DEGREE,
+    DEFAULT_POINTS,
+    DEFAULT_SIZE,
+    PATTERNS,
+    RANGES,
+    OutOfRange,
+    PatternName,
+    pattern_named,
+    require_in_range,
+    require_suited,
+)
 from sketchsmith.rings.shop import STANDARD_SHOP, Shop
-from sketchsmith.rings.sizes import MAX_BORE, MIN_BORE, parse_size
+from sketchsmith.rings.sizes import SizeSystem, read_size
 from sketchsmith.utils.files import PathLike, read_text, write_atomically
 from sketchsmith.utils.validation import Schema, require_known_version, validate
 
-# The least and the most of each setting. Lengths are in millimetres.
-RANGES: dict[str, tuple[float, float]] = {
-    "bore": (MIN_BORE, MAX_BORE),
-    "height": (1.0, 25.0),
-    "wire": (0.5, 4.0),
-    "strands": (1, 5),
-    "points": (5, 21),
-    "degree": (2, 5),
-}
 MAX_DESIGN_BYTES = 100_000
+MAX_STRAND_POINTS = 96
 
-_VERSION = 1
-_REDRAWS = 4
+_VERSION = 2
 _MIN_ANGLE_STEP = 1.0
 _LEVEL_TOLERANCE = 0.01
-_FLAW_ADVICE = {
-    "fold": "a strand bends too tightly for the wire. Use a thinner wire, a lower height or fewer points",
-    "loose": "the strands do not meet. Use a lower height, or more points",
-    "window": "the strands leave windows too small to cast. Use fewer strands, or a greater height",
-    "slit": "the strands leave slits too narrow to cast. Use fewer strands, or a greater height",
-}
-
-
-class _OutOfRange(SketchsmithError, ValueError):
-    """Also a ValueError, so that in a file it is reported with the file's name and the key."""
-
-
-def _require_in_range(**options: float | None) -> None:
-    for name, value in options.items():
-        least, most = RANGES[name]
-        if value is not None and not least <= value <= most:
-            unit = " mm" if isinstance(least, float) else ""
-            raise _OutOfRange(f"{name} must be from {least:g} to {most:g}{unit}, not {value}{unit}.")
+_LENGTH_TOLERANCE = 0.02  # Millimetres.
 
 
 def seeded(seed: int | None, *stream: int) -> Generator:
@@ -70,11 +61,19 @@ class Strand(Schema):
     @field_validator("points")
     @classmethod
     def _go_once_round(cls, points: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
-        _require_in_range(points=len(points))
+        require_in_range({"points": (RANGES["points"][0], MAX_STRAND_POINTS)}, points=len(points))
         angles = [angle for angle, _ in points] + [points[0][0] + 360]
         if any(later - earlier < _MIN_ANGLE_STEP for earlier, later in pairwise(angles)):
             raise ValueError(f"each angle must be at least {_MIN_ANGLE_STEP:g} degree past the one before")
         return points
+
+
+@dataclass(frozen=True)
+class Edit:
+    """An edited design. `notice` says what had to change beyond what was asked, if anything."""
+
+    ring: "Ring"
+    notice: str
 
 
 class Ring(Schema):
@@ -83,18 +82,32 @@ class Ring(Schema):
     format: Literal["sketchsmith-ring"] = "sketchsmith-ring"
     version: int = _VERSION
     bore: float
+    size_system: SizeSystem = Field(default="mm", description="The one that the size was given in.")
     height: float
     wire: float
-    degree: int = 3
-    metal: str = Field(default="silver", max_length=60)
+    degree: int = DEFAULT_DEGREE
+    metal: str = Field(default=STANDARD_SHOP.default_metal, max_length=60)
+    pad: bool = Field(default=False, description="A flat place inside the back, for hallmark and engraving.")
+    engraving: str = Field(default="", max_length=200)
+    pattern: PatternName = "random"
+    repeats: int | None = None
+    shape: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(default=(), description="Of a pattern.")
     strands: tuple[Strand, ...]
+
+    @field_validator("version")
+    @classmethod
+    def _migrate(cls, version: int) -> int:
+        """Version 2 only added keys, and their defaults are what version 1 meant."""
+        return max(version, _VERSION)
 
     @model_validator(mode="after")
     def _keep_within_limits(self) -> Self:
-        _require_possible(self.band)
-        _require_in_range(strands=len(self.strands))
+        _require_possible(self.band, self.pad, self.engraving)
+        require_suited(self.pattern, len(self.strands), None, self.repeats)
+        if self.pattern != "random" and (self.repeats is None or len(self.shape) != SHAPE_SIZE):
+            raise ValueError(f"a pattern needs its repeats, and a shape of {SHAPE_SIZE} numbers")
         for number, points in enumerate(self.control_points(), start=1):
-            low, high = generator.span_of(self.band, points)
+            low, high = span_of(self.band, points)
             if low < -_LEVEL_TOLERANCE or high > 1 + _LEVEL_TOLERANCE:
                 raise ValueError(
                     f"strand {number} runs from level {low:.2f} to {high:.2f}. Keep it within 0 to 1"
@@ -105,6 +118,14 @@ class Ring(Schema):
     def band(self) -> Band:
         return Band(self.bore, self.height, self.wire, self.degree)
 
+    @property
+    def points(self) -> int | None:
+        """A random ring's current setting. It is read from an unlocked strand, if there is one."""
+        if self.pattern != "random":
+            return None
+        current = min(reversed(self.strands), key=lambda strand: strand.locked)
+        return min(len(current.points), int(RANGES["points"][1]))
+
     def control_points(self) -> list[Floats]:
         return [np.array(strand.points) for strand in self.strands]
 
@@ -112,33 +133,63 @@ class Ring(Schema):
         """Each strand as (x, y, z) points about `step` millimetres apart."""
         return [self.band.centre_line(points, step) for points in self.control_points()]
 
+    def placed_pad(self) -> Pad | None:
+        return place_pad(self.band, self.control_points(), self.engraving) if self.pad else None
+
     @classmethod
     def random(
         cls,
         seed: int | None = None,
         *,
-        size: str | float = "US 7",
-        height: float = 10.0,
-        wire: float = 1.5,
-        strands: int = 3,
-        points: int = 7,
-        degree: int = 3,
-        metal: str = "silver",
+        size: str | float | None = None,
+        height: float | None = None,
+        wire: float | None = None,
+        strands: int | None = None,
+        points: int | None = None,
+        degree: int = DEFAULT_DEGREE,
+        metal: str | None = None,
+        pattern: str | None = None,
+        repeats: int | None = None,
+        pad: bool | None = None,
+        engraving: str | None = None,
         shop: Shop = STANDARD_SHOP,
     ) -> "Ring":
-        """A new ring that `shop` can cast. More `points` make it wavier."""
-        _require_in_range(strands=strands, points=points)
-        band = Band(parse_size(size), height, wire, degree)
+        """A new ring that `shop` can cast. More `points` make a random ring wavier, and `repeats` a pattern.
 
-        def draw(random: Generator) -> list[Floats]:
-            drawn: list[Floats] = []
-            while len(drawn) < strands:
-                drawn.append(generator.new_strand(random, band, points, drawn))
-            return drawn
+        A setting that is left out takes the pattern's default, kept within the shop's choices.
+        """
 
-        return _castable(draw, seeded(seed), band, metal, shop, locked=())
+        def usual(name: str, default: Any) -> Any:
+            least, most = shop.ranges[name]
+            return min(max(default, least), most)
 
-    def resized(
+        family = shop.patterns[0] if pattern is None else pattern_named(pattern)
+        count = usual("strands", PATTERNS[family].strands) if strands is None else strands
+        require_suited(family, count, points, repeats)
+        bore, size_system = read_size(DEFAULT_SIZE if size is None else size)
+        band = Band(
+            usual("bore", bore) if size is None else bore,
+            usual("height", PATTERNS[family].height) if height is None else height,
+            usual("wire", PATTERNS[family].wire) if wire is None else wire,
+            degree,
+        )
+        if wire is None and family != "random":  # The patterns' own wires are near some metals' limits.
+            band = replace(band, wire=max(band.wire, shop.metal(metal or shop.default_metal).min_wire))
+        details = _details(band, size_system, metal or shop.default_metal, pad, engraving or "", shop)
+        random = seeded(seed)
+        if family == "random":
+            waves = points or usual("points", DEFAULT_POINTS)
+            weaves = weaving.random_weaves(random, band, Weave([]), count, waves)
+        else:
+            blank = Weave([], pattern=family, repeats=repeats)
+            weaves = weaving.patterned_weaves(random, band, blank, count, shop.ranges["repeats"])
+        return _assemble(band, weaving.first_castable(weaves, random, band, shop.limits, tidy=True), details)
+
+    def resized(self, size: str | float | None = None, **settings: Any) -> "Ring":
+        """The ring of `edited`, without its notice."""
+        return self.edited(size, **settings).ring
+
+    def edited(
         self,
         size: str | float | None = None,
         *,
@@ -147,53 +198,82 @@ class Ring(Schema):
         strands: int | None = None,
         points: int | None = None,
         metal: str | None = None,
+        pattern: str | None = None,
+        repeats: int | None = None,
+        pad: bool | None = None,
+        engraving: str | None = None,
         shop: Shop = STANDARD_SHOP,
-    ) -> "Ring":
-        """This design with other settings, nudged only if it could not be cast. Nothing is left to chance.
+    ) -> Edit:
+        """This design with other settings, repaired only if it could not be cast. Nothing is left to chance.
 
-        Fewer `strands` drops the last unlocked ones. Other `points` redraws those that are not locked.
+        Fewer `strands` drops the last unlocked ones. Other `points`, `repeats` or another `pattern` redraw
+        those that are not locked.
         """
-        _require_in_range(strands=strands, points=points)
+        family = self.pattern if pattern is None else pattern_named(pattern)
+        count = max(len(self.strands), PATTERNS[family].min_strands) if strands is None else strands
+        require_suited(family, count, points, repeats)
+        bore, size_system = (self.bore, self.size_system) if size is None else read_size(size)
         band = Band(
-            self.bore if size is None else parse_size(size),
-            self.height if height is None else height,
-            self.wire if wire is None else wire,
-            self.degree,
+            bore, self.height if height is None else height, self.wire if wire is None else wire, self.degree
         )
-        count = strands or len(self.strands)
+        if engraving is None:
+            engraving = "" if pad is False else self.engraving
+        pad = (self.pad or None) if pad is None else pad
+        details = _details(band, size_system, metal or self.metal, pad, engraving, shop)
+
+        kept = self._weave_of(count)
+        if height is not None and count == len(self.strands):
+            kept = replace(kept, strands=weaving.spanning(band, kept.strands))
+        random = np.random.default_rng([round(angle * 1000) for angle, _ in self.strands[0].points])
+        weaves: Iterable[Weave]
+        if family == "random":
+            stays = [
+                index in kept.locked or (self.pattern == "random" and points in (None, len(strand)))
+                for index, strand in enumerate(kept.strands)
+            ]
+            blanked = [old if stay else old[:0] for old, stay in zip(kept.strands, stays, strict=True)]
+            kept = Weave(blanked, kept.locked)
+            weaves = weaving.random_weaves(random, band, kept, count, points or self.points or DEFAULT_POINTS)
+            if height is not None or count != len(self.strands) or not all(stays):
+                weaves = (weaving.reaching_edges(band, weave) for weave in weaves)
+        elif family != self.pattern:
+            blank = Weave(kept.strands, kept.locked, family, repeats)
+            weaves = weaving.patterned_weaves(random, band, blank, count, shop.ranges["repeats"])
+            kept = Weave([])
+        else:
+            fewest = repeats or int(shop.ranges["repeats"][0])
+            weaves = weaving.eased_weaves(band, replace(kept, repeats=repeats or self.repeats), count, fewest)
+            if count == len(self.strands) and repeats in (None, self.repeats):
+                weaves = chain([kept], weaves)
+            else:
+                kept = Weave([], repeats=repeats or self.repeats)
+        weave = weaving.first_castable(weaves, random, band, shop.limits, tidy=False)
+        ring = _assemble(band, weave, details)
+        return Edit(ring, _notice(band, kept, weave, ring.height))
+
+    def varied(
+        self, seed: int | None = None, amount: float = DEFAULT_AMOUNT, *, shop: Shop = STANDARD_SHOP
+    ) -> "Ring":
+        """More like this. `amount` runs from 0, the same, to 1, a new draw. Locked strands do not move."""
+        if not 0 <= amount <= 1:
+            raise SketchsmithError(f"amount must be from 0 to 1, not {amount}.")
+        details = _details(self.band, self.size_system, self.metal, self.pad, self.engraving, shop)
+        random = seeded(seed)
+        own = self._weave_of(len(self.strands))
+        weaves = weaving.varied_weaves(random, self.band, own, amount, shop.ranges["repeats"])
+        weave = weaving.first_castable(weaves, random, self.band, shop.limits, tidy=amount > 0)
+        return _assemble(self.band, weave, details)
+
+    def _weave_of(self, count: int) -> Weave:
+        """At most `count` strands. The last unlocked ones are left out."""
         if count < len(self.locks):
             raise SketchsmithError(f"{len(self.locks)} strands are locked. Unlock some to have only {count}.")
         locked_first = sorted(range(len(self.strands)), key=lambda index: index not in self.locks)
         kept = [self.strands[index] for index in sorted(locked_first[:count])]
-        waves = points or len(kept[-1].points)
-
-        def draw(random: Generator) -> list[Floats]:
-            drawn: list[Floats] = []
-            for strand in kept:
-                stays = strand.locked or points in (None, len(strand.points))
-                drawn.append(
-                    np.array(strand.points) if stays else generator.new_strand(random, band, waves, drawn)
-                )
-            while len(drawn) < count:
-                drawn.append(generator.new_strand(random, band, waves, drawn))
-            return drawn
-
-        random = np.random.default_rng([round(angle * 1000) for angle, _ in self.strands[0].points])
-        locked = [index for index, strand in enumerate(kept) if strand.locked]
-        return _castable(draw, random, band, metal or self.metal, shop, locked)
-
-    def varied(self, seed: int | None = None, amount: float = 0.3, *, shop: Shop = STANDARD_SHOP) -> "Ring":
-        """More like this. `amount` runs from 0, the same, to 1, a new draw. Locked strands do not move."""
-        if not 0 <= amount <= 1:
-            raise SketchsmithError(f"amount must be from 0 to 1, not {amount}.")
-
-        def draw(random: Generator) -> list[Floats]:
-            vary = partial(generator.varied_strand, random, self.band, amount=amount)
-            return [
-                old if index in self.locks else vary(old) for index, old in enumerate(self.control_points())
-            ]
-
-        return _castable(draw, seeded(seed), self.band, self.metal, shop, self.locks)
+        locked = tuple(index for index, strand in enumerate(kept) if strand.locked)
+        return Weave(
+            [np.array(strand.points) for strand in kept], locked, self.pattern, self.repeats, self.shape
+        )
 
     @property
     def locks(self) -> tuple[int, ...]:
@@ -212,7 +292,9 @@ class Ring(Schema):
 
     def to_json(self) -> str:
         """The design file's text, one control point a line."""
-        return re.sub(r"\[\s+([^\s\[{]+,)\s+(\S+)\s+\]", r"[\1 \2]", self.model_dump_json(indent=2)) + "\n"
+        return (
+            re.sub(r"\[\n\s+([^\s\[{]+,)\n\s+(\S+)\n\s+\]", r"[\1 \2]", self.model_dump_json(indent=2)) + "\n"
+        )
 
     @classmethod
     def from_json(cls, text: str | bytes, source: str = "The design") -> "Ring":
@@ -243,42 +325,59 @@ def _require_small(length: int, source: str) -> None:
         raise SketchsmithError(f"{source} is not a ring design: it is over {MAX_DESIGN_BYTES:,} bytes.")
 
 
-def _require_possible(band: Band) -> None:
-    _require_in_range(bore=band.bore, height=band.height, wire=band.wire, degree=band.degree)
+def _require_possible(band: Band, pad: bool, engraving: str) -> None:
+    require_in_range(bore=band.bore, height=band.height, wire=band.wire, degree=band.degree)
     if band.height < band.wire:
-        raise _OutOfRange(
+        raise OutOfRange(
             f"A height of {band.height:g} mm cannot hold a {band.wire:g} mm wire. "
             f"Raise the height to {band.wire:g} mm or more, or use a thinner wire."
         )
+    if pad:
+        require_room(band, engraving)
+    elif engraving:
+        raise OutOfRange("An engraving needs the pad.")
 
 
-def _castable(
-    draw: Callable[[Generator], list[Floats]],
-    random: Generator,
-    band: Band,
-    metal: str,
-    shop: Shop,
-    locked: Collection[int],
-) -> Ring:
-    """Draw and repair strands until they can be cast, or say which setting stands in the way."""
-    _require_possible(band)
-    alloy = shop.metal(metal)
-    if band.wire < alloy.min_wire:
+def _details(
+    band: Band, size_system: str, metal: str, pad: bool | None, engraving: str, shop: Shop
+) -> dict[str, Any]:
+    """The keys of a design that do not shape its strands, checked before any are drawn."""
+    engraving = " ".join(unicodedata.normalize("NFC", engraving).split())
+    pad = bool(engraving) if pad is None else pad
+    _require_possible(band, pad, engraving)
+    metal = shop.metal_name(metal)
+    if band.wire < shop.metal(metal).min_wire:
         raise SketchsmithError(
             f"A {band.wire:g} mm wire is too thin to cast in {metal}. "
-            f"Use a wire of {alloy.min_wire:g} mm or more."
+            f"Use a wire of {shop.metal(metal).min_wire:g} mm or more."
         )
-    for _ in range(_REDRAWS):
-        drawn = draw(random)
-        free = [index for index in range(len(drawn)) if index not in locked]
-        drawn, flaws = generator.repaired(random, band, drawn, free, shop.limits)
-        if not flaws:
-            strands = [
-                {"points": points.tolist(), "locked": index in locked} for index, points in enumerate(drawn)
-            ]
-            return validate(Ring, {**vars(band), "metal": metal, "strands": strands}, "The design")
-    raise SketchsmithError(
-        f"No such ring can be cast with a {band.wire:g} mm wire, {band.height:g} mm high "
-        f"on a {band.bore:.2f} mm bore: "
-        f"{_FLAW_ADVICE[flaws[0].kind]}{', or unlock a strand' if locked else ''}."
-    )
+    return {"size_system": size_system, "metal": metal, "pad": pad, "engraving": engraving}
+
+
+def _assemble(band: Band, weave: Weave, details: dict[str, Any]) -> Ring:
+    """The design. If its strands do not fill the band, they keep their shape and the height is theirs."""
+    drawn = weave.strands
+    low, high = weaving.extent(band, drawn)
+    height = max(band.wire + (high - low) * (band.height - band.wire), RANGES["height"][0])
+    if band.height - height > _LENGTH_TOLERANCE:
+        drawn, band = weaving.spanning(band, drawn), replace(band, height=max(round(height, 2), band.wire))
+    strands = [{"points": points.tolist(), "locked": n in weave.locked} for n, points in enumerate(drawn)]
+    pattern = {"pattern": weave.pattern, "repeats": weave.repeats, "shape": weave.shape}
+    return validate(Ring, vars(band) | details | pattern | {"strands": strands}, "The design")
+
+
+def _notice(band: Band, asked: Weave, made: Weave, height: float) -> str:
+    angles = np.arange(360.0)
+    moves = [
+        np.abs(band.heights(new, angles) - band.heights(old, angles)).max()
+        for old, new in zip(asked.strands, made.strands, strict=False)
+        if len(old)
+    ]
+    changes = []
+    if asked.repeats not in (None, made.repeats):
+        changes.append(f"To be castable, the pattern went from {asked.repeats} repeats to {made.repeats}.")
+    elif max(moves, default=0) > _LENGTH_TOLERANCE:
+        changes.append(f"To suit these settings, strands moved by up to {max(moves):.2f} mm.")
+    if height != band.height:
+        changes.append(f"The strands make a ring {height:g} mm high, not {band.height:g} mm.")
+    return " ".join(changes)

@@ -3,8 +3,12 @@
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Literal
 
 from sketchsmith.errors import SketchsmithError
+
+SizeSystem = Literal["mm", "US", "UK", "ISO", "JP"]
 
 MIN_BORE, MAX_BORE = 11.0, 26.0
 
@@ -31,6 +35,11 @@ def parse_size(size: str | float) -> float:
 
     A bare number is taken only when a single system makes a ring of it.
     """
+    return read_size(size)[0]
+
+
+def read_size(size: str | float) -> tuple[float, str]:
+    """The bore in millimetres, and the system that it was written in."""
     typed = str(size).strip()
     text = typed.lower().replace(",", ".").replace("size", "")
     word = _SYSTEM.search(text)
@@ -49,14 +58,15 @@ def parse_size(size: str | float) -> float:
         amount += ord(match["letter"]) - ord("a") + int(match["beyond"] or 0)
     else:
         amount += float(match["whole"])
-    bore = _BORE_OF[system or _only_system_for(amount)](amount)
+    system = system or _only_system_for(amount)
+    bore = _BORE_OF[system](amount)
     if not MIN_BORE <= bore <= MAX_BORE:
         raise SketchsmithError(
             f"Size '{typed}' is a bore of {bore:.2f} mm. "
             f"Rings run from {MIN_BORE:g} to {MAX_BORE:g} mm across. "
             "For a circumference, write it like 'ISO 54'."
         )
-    return round(bore, 3)
+    return round(bore, 3), system
 
 
 def _only_system_for(amount: float) -> str:
@@ -92,3 +102,14 @@ def nearest_sizes(bore: float) -> dict[str, str]:
 def describe_size(bore: float) -> str:
     """Such as "17.32 mm (US 7, UK N½, ISO 54, JP 14)"."""
     return f"{bore:.2f} mm ({', '.join(f'{system} {size}' for system, size in nearest_sizes(bore).items())})"
+
+
+def size_as_ordered(bore: float, system: str) -> str:
+    """Such as "UK N½". A bore that lies between that system's sizes is given in millimetres too."""
+    size = nearest_sizes(bore).get(system)
+    if size is None:
+        return f"{bore:.2f} mm"
+    with suppress(SketchsmithError):  # The nearest size may lie past the end of the range.
+        if abs(parse_size(f"{system} {size}") - bore) < 0.005:
+            return f"{system} {size}"
+    return f"{bore:.2f} mm, nearest to {system} {size}"

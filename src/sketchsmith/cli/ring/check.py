@@ -1,16 +1,17 @@
 """`sketchsmith ring check`."""
 
 from json import dumps
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from sketchsmith import rings
 from sketchsmith.cli.parameters import ShopFile
+from sketchsmith.cli.ring.sources import load_design
 
 
 def check(
-    design: Path, /, *, json: Annotated[bool, Parameter(negative=())] = False, shop: ShopFile = None
+    design: str, /, *, json: Annotated[bool, Parameter(negative=())] = False, shop: ShopFile = None
 ) -> int:
     """Measure, weigh and price the solid. The exit status is 1 if it cannot be cast.
 
@@ -19,9 +20,7 @@ def check(
     json
         Print one JSON object.
     """
-    from sketchsmith import rings
-
-    report = rings.check(rings.Ring.load(design), rings.Shop.load(shop))
+    report = rings.check(load_design(design), rings.Shop.load(shop))
     if json:
         print(dumps(report.model_dump(mode="json"), indent=2))
     else:

@@ -1,12 +1,15 @@
 """`sketchsmith ring dataset`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 
+from sketchsmith import rings
 from sketchsmith.cli.ring.output import progress_bar
 from sketchsmith.cli.ring.parameters import Pixels
+from sketchsmith.rings.datasets import DATASET_SAMPLES, DatasetStyle
+from sketchsmith.rings.rendering.camera import PIXELS
 
 
 def dataset(
@@ -15,12 +18,12 @@ def dataset(
     count: int,
     test_count: int | None = None,
     seed: int = 0,
-    pixels: Pixels = 400,
+    pixels: Pixels = PIXELS,
     paired: Annotated[bool, Parameter(negative="--unpaired")] = True,
-    style: Literal["flat", "knot", "depth", "mixed"] = "depth",
+    style: DatasetStyle = "depth",
     metal: str | None = None,
     light: float | None = None,
-    samples: int = 16,
+    samples: int = DATASET_SAMPLES,
 ) -> None:
     """Write sketches and traced pictures of random rings for `train`. Run it again to resume.
 
@@ -41,8 +44,6 @@ def dataset(
     samples
         Paths traced for each pixel.
     """
-    from sketchsmith import rings
-
     with progress_bar("Tracing") as progress:
         rings.dataset(
             out,

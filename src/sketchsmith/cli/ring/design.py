@@ -1,34 +1,63 @@
 """`sketchsmith ring new`, `edit` and `vary`: the commands that write a design."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from sketchsmith.cli.parameters import ShopFile
 from sketchsmith.cli.ring.output import require_output
 from sketchsmith.cli.ring.parameters import Force
+from sketchsmith.cli.ring.sources import load_design
+from sketchsmith.rings import PATTERNS, RANGES, Ring, Shop, describe_size
+from sketchsmith.rings.options import DEFAULT_AMOUNT, DEFAULT_DEGREE, DEFAULT_POINTS, DEFAULT_SIZE
 from sketchsmith.utils.outputs import write_output
 
-if TYPE_CHECKING:
-    from sketchsmith.rings import Ring
+
+def _within(meaning: str, name: str, usual: float | None = None) -> Parameter:
+    least, most = RANGES[name]
+    default = "" if usual is None else f" A new random ring has {usual:g}."
+    return Parameter(help=f"{meaning}, {least:g} to {most:g}.{default}")
+
+
+_RANDOM = PATTERNS["random"]
+_SIZE = f'Such as "UK N½", "ISO 54", "JP 13" or "17.3 mm". A new ring is "{DEFAULT_SIZE}".'
+_METAL = 'Such as silver, 925, "14k yellow gold", "18ct rose" or platinum. A new ring has the shop\'s first.'
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """What `new` and `edit` both take. The library decides those that are left out."""
+
+    size: Annotated[str | None, Parameter(help=_SIZE)] = None
+    metal: Annotated[str | None, Parameter(help=_METAL)] = None
+    pattern: Annotated[str | None, Parameter(help=f"One of {', '.join(PATTERNS)}.")] = None
+    strands: Annotated[int | None, _within("Closed wires", "strands", _RANDOM.strands)] = None
+    wire: Annotated[float | None, _within("The wire's thickness in millimetres", "wire", _RANDOM.wire)] = None
+    height: Annotated[float | None, _within("Millimetres along the finger", "height", _RANDOM.height)] = None
+    points: Annotated[int | None, _within("How wavy a random ring is", "points", DEFAULT_POINTS)] = None
+    repeats: Annotated[int | None, _within("A pattern's waves round the ring", "repeats")] = None
+    pad: Annotated[
+        bool | None, Parameter(negative="--no-pad", help="A flat place inside the back, for the hallmark.")
+    ] = None
+    engraving: Annotated[str | None, Parameter(help="Text for the laser. It adds the pad.")] = None
+
+
+_UNSTATED = Settings()
 
 
 def new(
     *,
     out: Path,
     seed: int | None = None,
-    size: str = "US 7",
-    strands: int = 3,
-    wire: float = 1.5,
-    height: float = 10.0,
-    points: int = 7,
-    degree: int = 3,
-    metal: str = "silver",
+    settings: Settings = _UNSTATED,
+    degree: Annotated[int, _within("Of the splines. Higher is smoother", "degree")] = DEFAULT_DEGREE,
     shop: ShopFile = None,
     force: Force = False,
 ) -> None:
-    """Draw a random ring that can be cast.
+    """Draw a ring that can be cast, at random or in a pattern.
 
     Parameters
     ----------
@@ -36,67 +65,27 @@ def new(
         The design file to write, RING.json.
     seed
         The same seed and settings give the same ring.
-    size
-        Such as "US 7", "UK N½", "ISO 54", "JP 13" or "17.3 mm".
-    strands
-        Closed wires, 1 to 5.
-    wire
-        The wire's thickness in millimetres.
-    height
-        The ring's length along the finger in millimetres.
-    points
-        Control points of each strand, 5 to 21. More is wavier.
-    degree
-        Of the splines, 2 to 5. Higher is smoother.
-    metal
-        Such as silver, yellow-gold, rose-gold, white-gold, platinum or brass.
     """
-    from sketchsmith.rings import Ring, Shop
-
-    ring = Ring.random(
-        seed,
-        size=size,
-        height=height,
-        wire=wire,
-        strands=strands,
-        points=points,
-        degree=degree,
-        metal=metal,
-        shop=Shop.load(shop),
-    )
-    _save_design(ring, out, force)
+    save_design(Ring.random(seed, degree=degree, shop=Shop.load(shop), **vars(settings)), out, force)
 
 
 def edit(
-    design: Path,
-    /,
-    *,
-    out: Path,
-    size: str | None = None,
-    strands: int | None = None,
-    wire: float | None = None,
-    height: float | None = None,
-    points: int | None = None,
-    metal: str | None = None,
-    shop: ShopFile = None,
-    force: Force = False,
+    design: str, /, *, out: Path, settings: Settings = _UNSTATED, shop: ShopFile = None, force: Force = False
 ) -> None:
-    """Resize a design or change its metal, and repair it if need be. The options are those of `new`."""
-    from sketchsmith.rings import Ring, Shop
-
-    ring = Ring.load(design).resized(
-        size, height=height, wire=wire, strands=strands, points=points, metal=metal, shop=Shop.load(shop)
-    )
-    _save_design(ring, out, force)
+    """Change a design's settings, and repair it if need be."""
+    edited = load_design(design).edited(shop=Shop.load(shop), **vars(settings))
+    save_design(edited.ring, out, force)
+    if edited.notice:
+        print(edited.notice)
 
 
 def vary(
-    design: Path,
+    design: str,
     /,
     *,
     out: Path,
     seed: int | None = None,
-    amount: float = 0.3,
+    amount: float = DEFAULT_AMOUNT,
     lock: Annotated[list[int] | None, Parameter(consume_multiple=True, negative=())] = None,
     shop: ShopFile = None,
     force: Force = False,
@@ -110,17 +99,13 @@ def vary(
     lock
         Strands to keep as they are, counted from 1. Otherwise the design's own locks hold.
     """
-    from sketchsmith.rings import Ring, Shop
-
-    ring = Ring.load(design)
+    ring = load_design(design)
     if lock is not None:
         ring = ring.with_locks(number - 1 for number in lock)
-    _save_design(ring.varied(seed, amount, shop=Shop.load(shop)), out, force)
+    save_design(ring.varied(seed, amount, shop=Shop.load(shop)), out, force)
 
 
-def _save_design(ring: "Ring", out: Path, force: bool) -> None:
-    from sketchsmith.rings import describe_size
-
+def save_design(ring: Ring, out: Path, force: bool) -> None:
     require_output(out, (".json",))
     design = ring.to_json()
     write_output(out, design, force=force, subject=design)

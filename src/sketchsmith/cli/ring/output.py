@@ -1,5 +1,6 @@
 """Writing and reporting, for every ring command."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,10 +9,11 @@ from sketchsmith.errors import SketchsmithError
 from sketchsmith.utils.outputs import write_output
 
 
-def require_output(out: Path, suffixes: tuple[str, ...], source: Path | None = None) -> None:
+def require_output(out: Path, suffixes: tuple[str, ...], source: str | None = None) -> None:
     if out.suffix.lower() not in suffixes:
         raise SketchsmithError(f"--out must end in {', '.join(suffixes)}, and {out} does not.")
-    if source and source.exists() and out.exists() and out.samefile(source):
+    # Path.exists raises on a name as long as a share link.
+    if source and os.path.exists(source) and out.exists() and out.samefile(source):  # noqa: PTH110
         raise SketchsmithError(f"{out} is the input. Choose another --out.")
 
 

@@ -1,12 +1,13 @@
-"""Whether a ring can be cast, measured on the solid that would be sent."""
+"""Whether a ring can be cast, measured on the very mesh that is exported."""
 
 import numpy as np
-from pydantic import BaseModel, computed_field
+from pydantic import BaseModel, Field, computed_field
 
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.rings.design import Ring
-from sketchsmith.rings.geometry.flaws import find_flaws, outline
-from sketchsmith.rings.geometry.solids import Solid, join_wires, price, solid, weight
+from sketchsmith.rings.geometry.flaws import MAX_BEND, outline
+from sketchsmith.rings.geometry.solids import Solid, cast_weight, price, solid, weight
+from sketchsmith.rings.geometry.strength import strength
 from sketchsmith.rings.shop import STANDARD_SHOP, Shop
 from sketchsmith.rings.sizes import describe_size, nearest_sizes
 
@@ -22,9 +23,10 @@ class Finding(BaseModel):
 
 
 class Report(BaseModel):
-    """Measurements of the finished solid in millimetres, cubic millimetres and grams."""
+    """The finished ring in millimetres, cubic millimetres and grams, and findings on the casting file."""
 
     ordered_bore: float
+    size_system: str
     bore: float
     sizes: dict[str, str]
     outer_diameter: float
@@ -33,7 +35,10 @@ class Report(BaseModel):
     volume: float
     metal: str
     weight: float
+    cast_weight: float = Field(description="With the polishing allowance. The price is for this.")
+    strength: float = Field(description="A plain band of 1 mm wire has 1.")
     price: float | None
+    price_text: str | None
     currency: str
     findings: list[Finding]
 
@@ -53,35 +58,61 @@ class Report(BaseModel):
             "Volume": f"{self.volume:.0f} mm³",
             "Weight": f"{self.weight:.2f} g",
         }
-        return rows if self.price is None else rows | {"Price": f"{self.price:,.2f} {self.currency}".strip()}
+        if self.cast_weight != self.weight:
+            rows["Weight as cast"] = f"{self.cast_weight:.2f} g"
+        return rows if self.price_text is None else rows | {"Price": self.price_text}
 
     def require_castable(self) -> None:
-        if not self.castable:
-            failures = "; ".join(f"{each.name}: {each.detail}" for each in self.findings if not each.passed)
-            raise SketchsmithError(
-                f"This ring cannot be cast ({failures}). "
-                "'sketchsmith ring edit' repairs it, or says what to change."
-            )
+        require_passed(self.findings)
+
+
+def require_passed(findings: list[Finding]) -> None:
+    if failures := "; ".join(f"{each.name}: {each.detail}" for each in findings if not each.passed):
+        raise SketchsmithError(
+            f"This ring cannot be cast ({failures}). "
+            "'sketchsmith ring edit' repairs it, or says what to change."
+        )
 
 
 def check(ring: Ring, shop: Shop = STANDARD_SHOP) -> Report:
-    metal, limits, body = shop.metal(ring.metal), shop.limits, solid(ring)
-    bore = 2 * inner_radius(body.vertices[body.faces])
-    outer_diameter = 2 * float(np.hypot(*body.vertices[:, :2].T).max())
-    wire = (outer_diameter - bore) / 2
-    open_edges = _count_open_edges(body)
-    # Wires overlap by the set share just where their cores, that much thinner, still touch.
-    cores = len(join_wires(ring, ring.wire * (1 - limits.joint_overlap) / 2, sides=16))
-    overlap = f"{limits.joint_overlap * ring.wire:.2f} mm"
+    body, cost = solid(ring, limits=shop.limits), price(ring, shop)
+    bore, outer_diameter = _diameters(body)
+    return Report(
+        ordered_bore=ring.bore,
+        size_system=ring.size_system,
+        bore=round(bore, 3),
+        sizes=nearest_sizes(ring.bore),
+        outer_diameter=round(outer_diameter, 3),
+        height=round(float(np.ptp(body.vertices[:, 2])), 3),
+        wire=round((outer_diameter - bore) / 2, 3),
+        volume=round(body.volume, 2),
+        metal=shop.metal(ring.metal).label,
+        weight=round(weight(ring, shop), 3),
+        cast_weight=round(cast_weight(ring, shop), 3),
+        strength=round(strength(ring.band, ring.control_points()).least, 2),
+        price=cost,
+        price_text=None if cost is None else shop.format_price(cost),
+        currency=shop.currency,
+        findings=inspect(ring, shop),
+    )
 
-    outlines = [outline(ring.band, strand) for strand in ring.control_points()]
-    flaws = find_flaws(ring.band, outlines, limits)
-    bend_radius = ring.wire / 2 / max(each.tightest_bend for each in outlines)
-    narrow = [f"{flaw.kind} at {flaw.angle:.0f}°" for flaw in flaws if flaw.kind in ("window", "slit")]
+
+def inspect(ring: Ring, shop: Shop) -> list[Finding]:
+    """Each check of the casting file, which has the shop's allowances."""
+    metal, limits, allowances = shop.metal(ring.metal), shop.limits, shop.allowances
+    pattern = solid(ring, allowances, limits)
+    inner, outer = (diameter / allowances.growth for diameter in _diameters(pattern))
+    bore, wire = inner + 2 * allowances.polish, (outer - inner) / 2 - 2 * allowances.polish
+    pieces, open_edges = pattern.pieces, _count_open_edges(pattern)
+    opening = pattern.narrowest_opening(limits.min_gap)
+    parts = _count_parts(ring, ring.wire * (1 - limits.joint_overlap))
+    overlap = f"{limits.joint_overlap * ring.wire:.2f} mm"
+    bend = max(outline(ring.band, strand).tightest_bend for strand in ring.control_points())
+    frame = strength(ring.band, ring.control_points())
 
     findings = (
-        ("one piece", body.pieces == 1, f"{body.pieces} piece{'s' * (body.pieces != 1)}"),
-        ("watertight", open_edges == 0, f"{open_edges} open edges in {len(body.faces):,} triangles"),
+        ("one piece", pieces == 1, f"{pieces} piece{'s' * (pieces != 1)}"),
+        ("watertight", open_edges == 0, f"{open_edges} open edges in {len(pattern.faces):,} triangles"),
         ("bore", abs(bore - ring.bore) <= BORE_TOLERANCE, f"{bore:.3f} mm for a size of {ring.bore:.3f} mm"),
         (
             "wire",
@@ -90,38 +121,50 @@ def check(ring: Ring, shop: Shop = STANDARD_SHOP) -> Report:
         ),
         (
             "joints",
-            cores == 1,
+            parts == 1,
             f"every strand is held by an overlap of {overlap} or more"
-            if cores == 1
-            else f"{cores} parts overlap by less than {overlap}",
+            if parts == 1
+            else f"{parts} parts overlap by less than {overlap}",
         ),
         (
             "bends",
-            all(flaw.kind != "fold" for flaw in flaws),
-            f"the tightest has a radius of {bend_radius:.2f} mm, on a wire of radius {ring.wire / 2:.2f} mm",
+            bend <= MAX_BEND,
+            f"the tightest has a radius of {ring.wire / 2 / bend:.2f} mm, "
+            f"on a wire of radius {ring.wire / 2:.2f} mm",
         ),
         (
             "openings",
-            not narrow,
-            f"under {limits.min_gap:g} mm wide: {', '.join(narrow)}"
-            if narrow
-            else "no tiny windows or long slits",
+            opening >= limits.min_gap,
+            f"none is under {limits.min_gap:g} mm wide"
+            if opening >= limits.min_gap
+            else f"one is {opening:.2f} mm wide, and the least is {limits.min_gap:g} mm",
+        ),
+        (
+            "strength",
+            frame.least >= limits.min_strength,
+            f"{frame.least:.2f} of a plain 1 mm band, squeezed "
+            f"{'across' if frame.least == frame.across else 'along the finger'}, "
+            f"and it needs {limits.min_strength:g}",
         ),
     )
-    return Report(
-        ordered_bore=ring.bore,
-        bore=round(bore, 3),
-        sizes=nearest_sizes(ring.bore),
-        outer_diameter=round(outer_diameter, 3),
-        height=round(float(np.ptp(body.vertices[:, 2])), 3),
-        wire=round(wire, 3),
-        volume=round(body.volume, 2),
-        metal=metal.label,
-        weight=round(weight(ring, shop), 3),
-        price=price(ring, shop),
-        currency=shop.currency,
-        findings=[Finding(name=name, passed=passed, detail=detail) for name, passed, detail in findings],
-    )
+    return [Finding(name=name, passed=passed, detail=detail) for name, passed, detail in findings]
+
+
+def _diameters(body: Solid) -> tuple[float, float]:
+    """The inner and the outer."""
+    radii = np.hypot(*body.vertices[:, :2].T)
+    innermost = body.faces[(radii < radii.min() + 0.05)[body.faces].any(axis=1)]
+    return 2 * inner_radius(body.vertices[innermost]), 2 * float(radii.max())
+
+
+def _count_parts(ring: Ring, reach: float) -> int:
+    """How many groups the strands form, when two are joined only if their centres come within `reach`."""
+    from scipy.sparse import csgraph
+    from scipy.spatial import KDTree
+
+    trees = [KDTree(line) for line in ring.centre_lines(0.1)]
+    joined = [[one.count_neighbors(other, reach) for one in trees] for other in trees]
+    return csgraph.connected_components(np.array(joined), directed=False)[0]
 
 
 def inner_radius(triangles: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""STL, OBJ, 3MF and GLB writers. A mesh library takes longer to import than these take to run."""
+"""STL, OBJ, 3MF, GLB and DXF writers. A mesh library takes longer to import than these take to run."""
 
 import io
 import json
@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sketchsmith.rings.geometry.curves import unit
+from sketchsmith.rings.geometry.curves import Floats, unit
 from sketchsmith.rings.geometry.solids import Solid
 
 _OPEN_XML = "http://schemas.openxmlformats.org/package/2006"
@@ -69,7 +69,7 @@ def three_mf(body: Solid) -> bytes:
 
 def glb(body: Solid, colour: tuple[float, float, float]) -> bytes:
     """Polished metal, in glTF's own frame: metres, with y up."""
-    vertices, normals, faces = body.shaded()
+    vertices, normals, faces = body.vertices, body.normals, body.faces
     y_up = np.array(((1, 0, 0), (0, 0, -1), (0, 1, 0)))
     positions = (vertices @ y_up / 1000).astype("<f4")
     blocks = [positions.tobytes(), (normals @ y_up).astype("<f4").tobytes(), faces.astype("<u4").tobytes()]
@@ -106,3 +106,15 @@ def glb(body: Solid, colour: tuple[float, float, float]) -> bytes:
         for kind, content in ((b"JSON", text + b" " * (-len(text) % 4)), (b"BIN", b"".join(blocks)))
     )
     return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+
+
+def dxf(layers: Mapping[str, Floats]) -> bytes:
+    """Closed 3D polylines in millimetres, one to a layer, in the R12 form that every CAD program reads."""
+    entities = "".join(
+        f"0\nPOLYLINE\n8\n{name}\n66\n1\n10\n0\n20\n0\n30\n0\n70\n9\n"
+        + _rows(f"0\nVERTEX\n8\n{name}\n10\n%.5f\n20\n%.5f\n30\n%.5f\n70\n32\n", line)
+        + f"0\nSEQEND\n8\n{name}\n"
+        for name, line in layers.items()
+    )
+    header = "0\nSECTION\n2\nHEADER\n9\n$ACADVER\n1\nAC1009\n9\n$INSUNITS\n70\n4\n0\nENDSEC\n"
+    return f"{header}0\nSECTION\n2\nENTITIES\n{entities}0\nENDSEC\n0\nEOF\n".encode()

@@ -11,6 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Span = tuple[float, float]
+
+# In degrees. A ring that is not turned has its front to the camera.
+FRONT, BACK = 270.0, 90.0
 
 
 @lru_cache(maxsize=256)
@@ -52,6 +56,11 @@ def curvature(line: Floats) -> Floats:
     return 2 * turn / (lengths + behind(lengths))
 
 
+def samples_for(strand: Floats, least: int) -> int:
+    """Enough samples to follow a strand with many control points."""
+    return max(least, 12 * len(strand))
+
+
 @dataclass(frozen=True)
 class Band:
     """The cylinder that strands are wrapped on, in millimetres. Its axis is z, and it stands on z = 0."""
@@ -82,16 +91,38 @@ class Band:
         scale = (self.circumference / 360, self.height - self.wire)
         return self.spline(strand, samples) * scale + (0, self.wire / 2)
 
+    def heights(self, strand: Floats, angles: Floats) -> Floats:
+        """The centre line's z at these angles."""
+        along, up = self.unrolled(strand, samples_for(strand, 256)).T
+        return np.interp(np.radians(angles) * self.radius, along, up, period=self.circumference)
+
     def wrap(self, unrolled: Floats) -> Floats:
         angle = unrolled[:, 0] / self.radius
         return np.column_stack((self.radius * np.cos(angle), self.radius * np.sin(angle), unrolled[:, 1]))
 
     def centre_line(self, strand: Floats, step: float) -> Floats:
         """(x, y, z) about `step` millimetres apart, and closer in the bends."""
-        dense = self.unrolled(strand, 512)
+        return self.wrap(self.unrolled_line(strand, step))
+
+    def unrolled_line(self, strand: Floats, step: float) -> Floats:
+        """The same points, as (distance round the ring, z)."""
+        dense = self.unrolled(strand, samples_for(strand, 512 if step > 0.2 else 2048))
         line = self.wrap(dense)
         lengths = np.linalg.norm(ahead(line) - line, axis=1)
         effort = np.concatenate(([0], np.cumsum(lengths * (0.8 + 2 * curvature(line)))))
         stops = np.linspace(0, effort[-1], round(effort[-1] / step), endpoint=False)
         closed = np.vstack((dense, dense[0] + (self.circumference, 0)))
-        return self.wrap(np.column_stack([np.interp(stops, effort, axis) for axis in closed.T]))
+        return np.column_stack([np.interp(stops, effort, axis) for axis in closed.T])
+
+
+def span_of(band: Band, strand: Floats) -> Span:
+    """The lowest and highest level that the strand's curve reaches."""
+    levels = band.spline(strand, samples_for(strand, 256))[:, 1]
+    return float(levels.min()), float(levels.max())
+
+
+def stretched(band: Band, strand: Floats, span: Span) -> Floats:
+    """The strand with its curve scaled to `span`, rounded as a design file stores it."""
+    low, high = span_of(band, strand)
+    levels = span[0] + (strand[:, 1] - low) * (span[1] - span[0]) / max(high - low, 1e-9)
+    return np.column_stack((strand[:, 0], levels)).round(4)

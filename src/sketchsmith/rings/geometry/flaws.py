@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from sketchsmith.rings.geometry.curves import Band, Floats, ahead, behind, curvature
+from sketchsmith.rings.geometry.curves import Band, Floats, ahead, behind, curvature, samples_for
 from sketchsmith.rings.shop import Limits
 
 # A tube folds through itself where curvature times wire radius passes 1. This leaves room for polish.
@@ -43,7 +43,7 @@ class Outline:
 
 
 def outline(band: Band, strand: Floats) -> Outline:
-    line = band.unrolled(strand, _SAMPLES)
+    line = band.unrolled(strand, samples_for(strand, _SAMPLES))
     bends = curvature(band.wrap(line)) * band.wire / 2
     along, up = (ahead(line) - behind(line)).T
     slope = np.arctan2(up, along % band.circumference)
@@ -63,13 +63,23 @@ def outline(band: Band, strand: Floats) -> Outline:
     )
 
 
-def find_flaws(band: Band, outlines: Sequence[Outline], limits: Limits) -> list[Flaw]:
+def find_flaws(band: Band, outlines: Sequence[Outline], limits: Limits, tidy: bool = False) -> list[Flaw]:
+    """Folds and loose strands. With `tidy`, also openings so narrow that the solid would fill them."""
     folds = [
         Flaw("fold", wire.tightest_bend_angle, (index,), 1 + wire.tightest_bend - MAX_BEND)
         for index, wire in enumerate(outlines)
         if wire.tightest_bend > MAX_BEND
     ]
-    return [*folds, *_loose_strands(band, outlines, limits), *_narrow_openings(band, outlines, limits)]
+    narrow = _narrow_openings(band, outlines, limits) if tidy else ()
+    return [*folds, *_loose_strands(band, outlines, limits), *narrow]
+
+
+def clutter(band: Band, strands: Sequence[Floats]) -> float:
+    """How muddled the strands look. Wires that run side by side, or meet three at a time, read as lumps."""
+    heights = np.sort([band.heights(strand, np.arange(0.0, 360, 3)) for strand in strands], axis=0)
+    side_by_side = np.diff(heights, axis=0) < 1.4 * band.wire
+    bunched = heights[2:] - heights[:-2] < 2.2 * band.wire
+    return float(side_by_side.sum() + 2 * bunched.sum()) / heights.shape[1]
 
 
 def _loose_strands(band: Band, outlines: Sequence[Outline], limits: Limits) -> Iterator[Flaw]:

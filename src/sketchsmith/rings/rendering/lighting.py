@@ -4,18 +4,11 @@ import numpy as np
 
 from sketchsmith.rings.design import Ring
 from sketchsmith.rings.geometry.curves import Floats, ahead
+from sketchsmith.rings.rendering.camera import LYING, Pose
 
 LIGHT = -30.0
 LIGHT_RANGE = (-60.0, 60.0)
 BACKDROP = (243, 241, 238)
-
-# Each metal's linear reflectance, face on.
-REFLECTANCE = {
-    "silver": (0.90, 0.91, 0.93),
-    "yellow-gold": (1.0, 0.69, 0.28),
-    "rose-gold": (0.97, 0.58, 0.42),
-    "platinum": (0.66, 0.64, 0.62),
-}
 
 _SHADOW_DEPTH = 0.66
 _SHADOW_REACH = 5.5  # Millimetres from the wire, past which the table is exactly the backdrop.
@@ -51,14 +44,14 @@ def surroundings(directions: Floats, light: float) -> Floats:
     return room + 2.0 * key + 0.55 * canopy + 0.6 * fill
 
 
-def shade(ring: Ring, points: Floats) -> Floats:
+def shade(ring: Ring, points: Floats, pose: Pose = LYING) -> Floats:
     """The share of overhead light that reaches each (x, y) on the table.
 
     Each short piece of wire hides a solid angle that has a closed form, so the shadow has no noise.
     """
     places = points.reshape(-1, 2).astype(np.float32)
     hidden = np.zeros(len(places), np.float32)
-    for line in ring.centre_lines(0.6):
+    for line in map(pose.place, ring.centre_lines(0.6)):
         steps = ahead(line) - line
         # Level wire shows its whole length to the table; upright wire is seen nearly end on.
         lengths = np.linalg.norm(steps * (1, 1, 0.5), axis=1)

@@ -11,7 +11,19 @@ from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import Picture, PictureSource, read_image, resize
 from sketchsmith.inference.conditions import Value
 from sketchsmith.rings.design import Ring
-from sketchsmith.rings.rendering.camera import FRONT, PIXEL_RANGE, PIXELS, View, require_within
+from sketchsmith.rings.geometry.curves import Floats
+from sketchsmith.rings.metals import REFLECTANCE, Metal
+from sketchsmith.rings.rendering import backgrounds
+from sketchsmith.rings.rendering.backgrounds import Background
+from sketchsmith.rings.rendering.camera import (
+    FRONT,
+    PIXEL_RANGE,
+    PIXELS,
+    TILT_RANGE,
+    Camera,
+    View,
+    require_within,
+)
 from sketchsmith.rings.rendering.lighting import BACKDROP, LIGHT, LIGHT_RANGE
 from sketchsmith.rings.rendering.sketches import sketch
 from sketchsmith.rings.rendering.tracing import SAMPLES, Progress, trace
@@ -27,6 +39,8 @@ MODEL_PATH = Path(__file__).parent / "model" / "ring.onnx"
 FRAME_RANGE = (2, 360)
 MAX_TURNTABLE_PIXELS = 200_000_000
 
+_PALEST_INK = 60  # Grey levels below white, in a depth sketch.
+
 
 @cache
 def shipped_model() -> "Translator":
@@ -38,20 +52,23 @@ def shipped_model() -> "Translator":
 def render(
     ring: Ring,
     *,
-    engine: Engine = "neural",
+    engine: Engine | None = "neural",
     metal: str | None = None,
     light: float = LIGHT,
     view: View = FRONT,
     pixels: int = PIXELS,
     samples: int = SAMPLES,
+    background: Background = "table",
     model: "Translator | None" = None,
     shop: Shop = STANDARD_SHOP,
     progress: Progress | None = None,
 ) -> Picture:
-    """The ring in `metal`, or its own.
+    """The ring in `metal`, or its own. With a transparent `background` the picture is RGBA.
 
+    An `engine` of None is neural for the views that the model knows, and traced for the others.
     `model` replaces the shipped one. `samples` and `progress` are for tracing.
     """
+    engine = engine or engine_for(view)
     if engine not in get_args(Engine):
         raise SketchsmithError(f"Unknown engine '{engine}'. {suggest(engine, get_args(Engine))}")
     if engine == "traced":
@@ -62,21 +79,40 @@ def render(
             view=view,
             pixels=pixels,
             samples=samples,
+            background=background,
             shop=shop,
             progress=progress,
         )
+    if engine_for(view) != "neural":
+        raise SketchsmithError(
+            f"The neural render needs a ring that lies flat, and a tilt from {TILT_RANGE[0]:g} to "
+            f"{TILT_RANGE[1]:g}. Trace other views."
+        )
     require_within("pixels", pixels, PIXEL_RANGE)
-    model = model or shipped_model()
-    conditions = _conditions(model, metal or ring.metal, light, shop)
-    return resize(
-        model.translate(sketch(ring, view=view, pixels=model.info.size), conditions), pixels, pixels
-    )
+    backgrounds.require_known_background(background)
+    model, alloy = model or shipped_model(), shop.metal(metal or ring.metal)
+    drawn = sketch(ring, view=view, pixels=model.info.size)
+    picture = resize(model.translate(drawn, _conditions(model, alloy, light)), pixels, pixels)
+    if background == "table" and alloy.colour is None:
+        return picture
+    cover = 1 - sketch(ring, "flat", view=view, pixels=pixels)[..., :1] / 255
+    picture = _tinted(picture, cover, alloy, model)
+    if background == "table":
+        return picture
+    # The model paints its own table, which is taken out of the pixels at the wire's edge.
+    shade = backgrounds.shadow(ring, Camera(ring, view, pixels))
+    colour = (backgrounds.to_linear(picture) - (1 - cover) * backgrounds.table(shade)) / cover.clip(1e-3)
+    return backgrounds.compose(colour.clip(0, 1), cover, shade, background)
+
+
+def engine_for(view: View) -> Engine:
+    return "neural" if not view.upright and TILT_RANGE[0] <= view.tilt <= TILT_RANGE[1] else "traced"
 
 
 def render_sketch(
     drawing: PictureSource,
     *,
-    metal: str = "silver",
+    metal: str | None = None,
     light: float = LIGHT,
     model: "Translator | None" = None,
     shop: Shop = STANDARD_SHOP,
@@ -85,12 +121,14 @@ def render_sketch(
     from sketchsmith.rings.rendering.drawings import frame_drawing  # Only drawings pay for SciPy.
 
     picture = read_image(drawing)
-    model = model or shipped_model()
-    conditions = _conditions(model, metal, light, shop)
+    model, alloy = model or shipped_model(), shop.metal(metal or shop.default_metal)
+    conditions = _conditions(model, alloy, light)
     framed = frame_drawing(picture, model.info.size)
     if framed is None:
         return np.full(picture.shape, BACKDROP, np.uint8)
-    return framed.place(model.translate(framed.sketch, conditions), picture.shape[1], picture.shape[0])
+    cover = np.minimum((255 - framed.sketch[..., :1]) / _PALEST_INK, 1)
+    rendered = _tinted(model.translate(framed.sketch, conditions), cover, alloy, model)
+    return framed.place(rendered, picture.shape[1], picture.shape[0])
 
 
 def turntable(
@@ -117,10 +155,21 @@ def turntable(
     return pictures
 
 
-def _conditions(model: "Translator", metal: str, light: float, shop: Shop) -> dict[str, Value]:
+def _conditions(model: "Translator", alloy: Metal, light: float) -> dict[str, Value]:
     """A model trained with a fixed metal or light does not take that setting."""
     require_within("light", light, LIGHT_RANGE)
-    wanted: dict[str, Value] = {"metal": shop.metal(metal).look, "light": light}
+    wanted: dict[str, Value] = {"metal": alloy.look, "light": light}
     return {
         condition.name: wanted[condition.name] for condition in model.conditions if condition.name in wanted
     }
+
+
+def _tinted(picture: Picture, cover: Floats, alloy: Metal, model: "Translator") -> Picture:
+    """The model knows only the looks. An alloy's own colour is laid over that of its look."""
+    if alloy.colour is None or all(condition.name != "metal" for condition in model.conditions):
+        return picture
+    inked = cover[..., 0] > 0
+    gain = 1 + cover[inked] * (np.divide(alloy.colour, REFLECTANCE[alloy.look]) - 1)
+    tinted = picture.copy()
+    tinted[inked] = backgrounds.to_srgb(backgrounds.to_linear(picture[inked]) * gain)
+    return tinted

@@ -30,6 +30,7 @@ _GAP_ONSET = 1.2  # The radii of depth between two wires at which a gap starts t
 _GAP_TAPER = 4.0  # Pixels of depth for each pixel that it widens.
 _RIM_SLOPE = 30.0
 _SCALLOP = 0.15  # How far, in pixels, the outline may dip between beads.
+_PAD_SPACING = 0.12  # Millimetres between the pad's beads, at the least.
 
 _SUBPIXELS = 4
 _STAMPED_AT_ONCE = 60_000  # Pixels. This many stay in the processor's cache.
@@ -116,6 +117,8 @@ class _Beads:
         self.gap = max(_GAP * wire / 2, 1.0)
         spacing = (8 * _SCALLOP * self.radius) ** 0.5 / camera.pixels_per_mm
         lines = [camera.project(line) for line in ring.centre_lines(min(spacing, 1.0))]
+        if pad := ring.placed_pad():
+            lines.append(camera.project(ring.band.wrap(pad.grid(max(spacing, _PAD_SPACING)))))
         if pen.shake:
             random = np.random.default_rng(pen.seed)
             for line in lines:

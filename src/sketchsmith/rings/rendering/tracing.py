@@ -10,14 +10,15 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from sketchsmith.errors import require_extra
 from sketchsmith.images import Picture
 from sketchsmith.rings.design import Ring
 from sketchsmith.rings.geometry.curves import Floats
-from sketchsmith.rings.geometry.tubes import sweep
-from sketchsmith.rings.rendering import lighting
+from sketchsmith.rings.geometry.solids import Solid, solid
+from sketchsmith.rings.metals import Colour
+from sketchsmith.rings.rendering import backgrounds, lighting
+from sketchsmith.rings.rendering.backgrounds import Background
 from sketchsmith.rings.rendering.camera import FRONT, PIXELS, Camera, View, require_within
 from sketchsmith.rings.shop import STANDARD_SHOP, Shop
 
@@ -35,7 +36,6 @@ _STRIP_ROWS = 64
 _TABLE_TEXELS = 128
 _TABLE_WIDTH = 4.0  # In ring diameters.
 _TABLE_IN_REFLECTIONS = 0.56  # Dimmer than it looks, or the wire's edges would melt into it.
-_SHADOW_TEXELS = 128
 
 
 def trace(
@@ -46,15 +46,17 @@ def trace(
     view: View = FRONT,
     pixels: int = PIXELS,
     samples: int = SAMPLES,
+    background: Background = "table",
     shop: Shop = STANDARD_SHOP,
     progress: Progress | None = None,
 ) -> Picture:
     """The ring in `metal`, or its own. `progress` is called with the share done, and may raise to stop."""
     require_within("light", light, lighting.LIGHT_RANGE)
     require_within("samples", samples, SAMPLE_RANGE)
+    backgrounds.require_known_background(background)
     camera = Camera(ring, view, pixels)
-    lines = ring.centre_lines(0.25)
-    reflectance = lighting.REFLECTANCE[shop.metal(metal or ring.metal).look]
+    body = solid(ring, limits=shop.limits)
+    reflectance = shop.metal(metal or ring.metal).reflectance
     with _SET_UP_LOCK:
         require_extra("trace", "Path tracing")
         import mitsuba as mi
@@ -62,24 +64,23 @@ def trace(
         mi.set_variant("scalar_rgb")
         mi.set_log_level(mi.LogLevel.Error)  # Or that handler logs, which is not safe inside a signal.
         integrator = {"type": "path", "max_depth": _BOUNCES, "rr_depth": _BOUNCES, "hide_emitters": True}
-        wires = {f"wire{index}": _wire(mi, line, ring.wire, reflectance) for index, line in enumerate(lines)}
         studio = {"lamps": _lamps(mi, camera, light), "table": _table(mi, ring, camera)}
-        scene = mi.load_dict({"type": "scene", "integrator": integrator, **studio, **wires}, parallel=False)
+        studio["ring"] = _ring(mi, body, camera, reflectance)
+        scene = mi.load_dict({"type": "scene", "integrator": integrator, **studio}, parallel=False)
 
-    picture = _to_linear(np.array(lighting.BACKDROP) / 255) * _shadow(ring, camera)[..., None]
-    on_screen = camera.project(np.vstack(lines))[:, :2]
-    margin = ring.wire / 2 * camera.pixels_per_mm + 2
+    traced = np.zeros((pixels, pixels, 4), np.float32)
+    on_screen, margin = camera.project(body.vertices.astype(float))[:, :2], 2
     left, top = np.clip(on_screen.min(axis=0) - margin, 0, pixels - 1).astype(int).tolist()
     right, bottom = np.clip(on_screen.max(axis=0) + margin + 1, 1, pixels).astype(int).tolist()
     for row in range(top, bottom, _STRIP_ROWS):
-        window = picture[row : min(row + _STRIP_ROWS, bottom), left:right]
+        window = traced[row : min(row + _STRIP_ROWS, bottom), left:right]
         sensor = _sensor(mi, camera, (left, row), window.shape[:2], samples)
-        traced = _render(mi, scene, sensor)
-        cover = traced[..., 3:]
-        window[:] = window * (1 - cover) + cover * _roll_off(traced[..., :3] / np.maximum(cover, 1e-6))
+        window[:] = _render(mi, scene, sensor)
         if progress:
             progress((row + len(window) - top) / (bottom - top))
-    return np.rint(255 * _to_srgb(picture)).astype(np.uint8)
+    cover = traced[..., 3:].astype(float).clip(0, 1)
+    colour = _roll_off(traced[..., :3] / np.maximum(cover, 1e-6))
+    return backgrounds.compose(colour, cover, backgrounds.shadow(ring, camera), background)
 
 
 def _render(mi: Any, scene: Any, sensor: Any) -> Floats:
@@ -91,18 +92,18 @@ def _render(mi: Any, scene: Any, sensor: Any) -> Floats:
             return traced
 
 
-def _wire(mi: Any, line: Floats, wire: float, reflectance: tuple[float, float, float]) -> Any:
+def _ring(mi: Any, body: Solid, camera: Camera, reflectance: Colour) -> Any:
     # With an index of 1, this extinction gives the wanted colour face on, and white at a glance.
     extinction = 2 * np.sqrt(np.divide(reflectance, 1.001 - np.array(reflectance)))
     properties = mi.Properties()
     properties["bsdf"] = mi.load_dict(
         {"type": "conductor", "eta": 1.0, "k": {"type": "rgb", "value": extinction.tolist()}}
     )
-    tube = sweep(line, wire / 2, sides=32)
-    mesh = mi.Mesh("wire", len(tube.vertices), len(tube.faces), properties, has_vertex_normals=True)
+    mesh = mi.Mesh("ring", len(body.vertices), len(body.faces), properties, has_vertex_normals=True)
     buffers = mi.traverse(mesh)
-    buffers["vertex_positions"] = tube.vertices.astype(np.float32).ravel()
-    buffers["faces"] = tube.faces.ravel()
+    buffers["vertex_positions"] = camera.pose.place(body.vertices.astype(float)).astype(np.float32).ravel()
+    buffers["vertex_normals"] = (body.normals @ camera.pose.rotation).astype(np.float32).ravel()
+    buffers["faces"] = body.faces.flatten()
     buffers.update()
     return mesh
 
@@ -130,7 +131,7 @@ def _table(mi: Any, ring: Ring, camera: Camera) -> dict[str, Any]:
     distances = np.linalg.norm(points, axis=-1)
     radiance = 0.025 + _TABLE_IN_REFLECTIONS * lighting.smoothstep(half_width, 0.25 * half_width, distances)
     near = distances < camera.ring_diameter
-    radiance[near] *= lighting.shade(ring, points[near])
+    radiance[near] *= lighting.shade(ring, points[near], camera.pose)
     texture = {"type": "bitmap", "bitmap": _bitmap(mi, radiance), "raw": True}
     return {
         "type": "rectangle",
@@ -138,12 +139,6 @@ def _table(mi: Any, ring: Ring, camera: Camera) -> dict[str, Any]:
         "bsdf": {"type": "conductor", "specular_reflectance": 0.0},
         "emitter": {"type": "area", "radiance": texture},
     }
-
-
-def _shadow(ring: Ring, camera: Camera) -> Floats:
-    """The table's shade at each pixel. It is smooth, so it is worked out coarsely and enlarged."""
-    coarse = lighting.shade(ring, camera.table_points(_SHADOW_TEXELS)).astype(np.float32)
-    return np.asarray(Image.fromarray(coarse).resize((camera.pixels,) * 2, Image.Resampling.BICUBIC))
 
 
 def _bitmap(mi: Any, grey: Floats) -> Any:
@@ -180,12 +175,3 @@ def _roll_off(radiance: Floats) -> Floats:
     """Ease highlights into white, as film does."""
     knee = 0.6
     return np.where(radiance < knee, radiance, knee + (1 - knee) * np.tanh((radiance - knee) / (1 - knee)))
-
-
-def _to_linear(srgb: Floats) -> Floats:
-    return np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
-
-
-def _to_srgb(linear: Floats) -> Floats:
-    linear = np.clip(linear, 0, 1)
-    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
