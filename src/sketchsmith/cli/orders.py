@@ -7,8 +7,9 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 import sketchsmith
+from sketchsmith.cli.parameters import Force
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.utils.files import write_atomically
+from sketchsmith.utils.outputs import write_output
 
 app = App(name="orders", help="Read the orders that customers placed in the studio.")
 
@@ -56,11 +57,14 @@ def show(reference: str, /, *, shop: ShopFile, json: Json = False) -> None:
 
 
 @app.command(sort_key=2)
-def pack(reference: str, /, *, out: Path, shop: ShopFile) -> None:
+def pack(reference: str, /, *, out: Path, shop: ShopFile, force: Force = False) -> None:
     """Write an order's ZIP of STL, 3MF, design, picture and job sheet."""
     if out.suffix.lower() != ".zip":
         raise SketchsmithError(f"--out must end in .zip, and {out} does not.")
-    print(f"Wrote {write_atomically(out, sketchsmith.orders.pack(reference, shop))}")
+    subject = sketchsmith.orders.show(reference, shop).reference
+    print(
+        f"Wrote {write_output(out, sketchsmith.orders.pack(reference, shop), force=force, subject=subject)}"
+    )
 
 
 @app.command(sort_key=3)

@@ -4,6 +4,8 @@ from sketchsmith.rings.casting.checks import Finding, Report, check
 from sketchsmith.rings.casting.orders import EXPORT_FORMATS, MEDIA_TYPES, export, pack
 from sketchsmith.rings.datasets import dataset, restyle
 from sketchsmith.rings.design import MAX_DESIGN_BYTES, MAX_STRAND_POINTS, Edit, Ring, Strand
+from sketchsmith.rings.fitting import Fit, fit
+from sketchsmith.rings.fitting.strands import redraw_strand
 from sketchsmith.rings.geometry.pad import engraving_room
 from sketchsmith.rings.geometry.solids import Solid, cast_weight, price, solid, weight
 from sketchsmith.rings.geometry.weaving import TooWeak
@@ -17,6 +19,7 @@ from sketchsmith.rings.rendering.pictures import render, render_sketch, shipped_
 from sketchsmith.rings.rendering.sketches import STYLES, sketch
 from sketchsmith.rings.rendering.svg import sketch_svg
 from sketchsmith.rings.rendering.tracing import trace
+from sketchsmith.rings.share_codes import from_share_code, to_share_code
 from sketchsmith.rings.shop import STANDARD_SHOP, Shop
 from sketchsmith.rings.sizes import describe_size, nearest_sizes, parse_size
 
@@ -39,6 +42,7 @@ __all__ = [
     "VIEWS",
     "Edit",
     "Finding",
+    "Fit",
     "LiveShop",
     "NamedDesign",
     "Report",
@@ -55,10 +59,13 @@ __all__ = [
     "describe_size",
     "engraving_room",
     "export",
+    "fit",
+    "from_share_code",
     "nearest_sizes",
     "pack",
     "parse_size",
     "price",
+    "redraw_strand",
     "render",
     "render_folder",
     "render_sketch",
@@ -68,6 +75,7 @@ __all__ = [
     "sketch",
     "sketch_svg",
     "solid",
+    "to_share_code",
     "trace",
     "turntable",
     "weight",

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from cyclopts import App
 
-from sketchsmith.cli.ring import casting, check, dataset, design, render, sketch
+from sketchsmith.cli.ring import casting, check, dataset, design, fit, render, sketch
 
 app = App(name="ring", help="Design a ring, see it, check it and send it to be cast.")
 
 _COMMANDS: tuple[Callable[..., object], ...] = (
     design.new,
+    fit.fit,
     design.edit,
     design.vary,
     check.check,
