@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from server.serving import MARKUP, PATIENCE, client_of
 from server.tiny_models import write_run
+from studio.pages import RING
 
 from sketchsmith import rings
 from sketchsmith.inference.conditions import Condition
@@ -74,3 +75,13 @@ def visit(browser):
     for page in pages:
         page.close()
     assert not faults
+
+
+@pytest.fixture
+def open_ring(visit, studio):
+    def open_page(ring=RING, server=studio, **options):
+        page = visit(server, f"#ring={rings.to_share_code(ring)}", **options)
+        expect(page.locator("#preview[src]")).to_be_visible()
+        return page
+
+    return open_page

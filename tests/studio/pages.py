@@ -8,7 +8,9 @@ from playwright.sync_api import expect
 from server.serving import PATIENCE
 
 from sketchsmith.images import encode_image, read_image
+from sketchsmith.rings import Ring, from_share_code
 
+RING = Ring.random(1, metal="yellow-gold")
 PHONE = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}
 
 _READ_PICTURE = """async (image) => {
@@ -29,6 +31,15 @@ def wait_until(page, condition):
     while not condition():
         assert time.monotonic() < deadline, "it never came true"
         page.wait_for_timeout(30)
+
+
+def design_on(page):
+    _, _, share = page.url.partition("#ring=")
+    return from_share_code(share) if share else None
+
+
+def expect_design(page, ring):
+    wait_until(page, lambda: design_on(page) == ring)
 
 
 def expect_picture(page, selector, expected):
@@ -77,6 +88,12 @@ def hold_next(page, pattern):
     held = []
     page.route(pattern, lambda route: route.continue_() if held else held.append(route))
     return held
+
+
+def fail_all(page, pattern):
+    """A function that lets matching requests through again."""
+    page.route(pattern, lambda route: route.fulfill(status=503))
+    return lambda: page.unroute(pattern)
 
 
 def unnamed_controls(page):

@@ -7,32 +7,11 @@ import trimesh
 from playwright.sync_api import expect
 from server.serving import MARKUP
 from studio import pages
-from studio.pages import button, download, expect_picture, wait_until
+from studio.pages import RING, button, design_on, download, expect_design, expect_picture, wait_until
 
 from sketchsmith import rings
 from sketchsmith.images import read_image
-from sketchsmith.rings import Ring
-from sketchsmith.rings.share_codes import from_share_code, to_share_code
-
-RING = Ring.random(1, metal="yellow-gold")
-
-
-@pytest.fixture
-def open_ring(visit, studio):
-    def open_page(ring=RING, **options):
-        page = visit(studio, f"#ring={to_share_code(ring)}", **options)
-        expect(page.locator("#preview[src]")).to_be_visible()
-        return page
-
-    return open_page
-
-
-def design_on(page):
-    return from_share_code(page.url.partition("#ring=")[2])
-
-
-def expect_design(page, ring):
-    wait_until(page, lambda: design_on(page) == ring)
+from sketchsmith.rings.share_codes import to_share_code
 
 
 def test_design_share_reopen_and_download(open_ring, visit, studio, shop):
@@ -49,7 +28,7 @@ def test_design_share_reopen_and_download(open_ring, visit, studio, shop):
     ):
         page.get_by_label(label, exact=True).fill(str(*setting.values()))
         ring = ring.resized(**setting)
-    page.get_by_label("Wire").fill("1.8")
+    page.get_by_label("Wire", exact=True).fill("1.8")
     ring = ring.resized(wire=1.8)
     page.get_by_role("slider", name="Light").fill("45")
     expect_picture(page, "#preview", rings.render(ring, light=45))
@@ -130,17 +109,19 @@ def test_a_slow_answer_never_overwrites_a_newer_one(open_ring, slow):
 
 def test_refusals_are_shown_and_lose_nothing(open_ring):
     page = open_ring()
-    page.get_by_label("Wire").fill("0.6")
-    expect(page.get_by_role("alert")).to_contain_text("too thin to cast")
-    expect(page.get_by_label("Wire")).to_have_value("1.5")
+    page.get_by_label("Engraving").fill("Far too long for the inside of a ring")
+    expect(page.get_by_role("alert")).to_contain_text("has room for")
+    expect(page.get_by_label("Engraving")).to_have_value("")
     page.get_by_text("Files, checks and a note").click()
     pages.upload(page, "Open a design file", b"{")
     expect(page.get_by_role("alert")).to_contain_text("not a ring design")
+    expect(page.locator("#candidates button:enabled")).to_have_count(6)
     page.context.set_offline(True)
     button(page, "Shuffle").click()
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
     page.context.set_offline(False)
-    page.get_by_label(MARKUP).check()
+    page.get_by_role("radio", name=MARKUP).check()
+    expect(page.get_by_role("alert")).to_be_hidden()
     expect(page.locator("#metal-name")).to_have_text(MARKUP)
     expect(page.locator("#price")).to_have_text("Price on request")
     expect_design(page, RING.model_copy(update={"metal": "house-bronze"}))
@@ -157,7 +138,7 @@ def test_an_uncastable_design_cannot_be_ordered_until_it_is_repaired(open_ring):
         return rings.Strand(points=[(60 * step, (low, high)[step % 2]) for step in range(6)])
 
     page = open_ring(RING.model_copy(update={"strands": (wave(0, 0.5), wave(0.45, 1))}))
-    expect(page.locator("#castable")).to_contain_text("Cannot be cast")
+    expect(page.locator("#castable")).to_contain_text("Cannot be made")
     expect(button(page, "Download order pack")).to_be_disabled()
     button(page, "Repair this design").click()
     expect(page.locator("#castable")).to_contain_text("Ready to cast")
@@ -179,6 +160,12 @@ def test_the_3d_view_shows_the_solid_in_its_metal_with_dimensions(open_ring):
     golden = golden[:side, :side]
     assert (golden & inked).sum() / (golden | inked).sum() > 0.7
 
+    page.locator("#turntable").hover()
+    page.mouse.wheel(0, -120)
+    expect(page.locator("#dimensions")).to_be_hidden()
+    nearer = read_image(page.locator("#solid").screenshot()).astype(int)
+    assert (nearer[..., 0] - nearer[..., 2] > 35).sum() > 1.4 * golden.sum()
+
 
 def test_photoreal_shows_the_traced_picture_until_something_changes(open_ring, monkeypatch):
     pytest.importorskip("mitsuba")
@@ -192,6 +179,9 @@ def test_photoreal_shows_the_traced_picture_until_something_changes(open_ring, m
     wait_until(page, lambda: held)
     held[0].continue_()
     expect_picture(page, "#preview", traced)
+    button(page, "Lock strand 1").click()
+    expect_design(page, RING.with_locks([0]))
+    expect_picture(page, "#preview", traced)
     expect(page.locator("#caption")).to_contain_text("Path-traced")
     page.get_by_role("slider", name="Light").fill("0")
     expect_picture(page, "#preview", rings.render(RING, light=0))
@@ -203,7 +193,7 @@ def test_every_control_has_a_name_and_the_keyboard_reaches_it(open_ring):
     expect(page.locator("#candidates button:enabled")).to_have_count(6)
     assert not pages.unnamed_controls(page)
     reached = set()
-    for _ in range(32):
+    for _ in range(36):
         page.keyboard.press("Tab")
         reached.add(page.evaluate("document.activeElement.id || document.activeElement.name"))
     assert reached >= {"workspace", "view", "turntable", "shuffle", "metal", "size", "wire", "light", "pack"}
@@ -223,7 +213,11 @@ def test_on_a_phone_the_ring_stays_in_sight_of_each_control(open_ring):
     button(page, "Lock strand 3").tap()
     expect_design(page, RING.with_locks([2]))
     expect(page.locator("#preview")).to_be_in_viewport(ratio=0.99)
+    page.evaluate("scrollTo(0, 0)")
+    for selector in ("#price", "#pack"):
+        expect(page.locator(selector)).to_be_in_viewport(ratio=0.99)
     assert not pages.overflows_sideways(page)
-    page.get_by_role("radio", name="Draw").tap()
-    expect(page.locator("#pad")).to_be_in_viewport(ratio=0.99)
+    page.get_by_role("radio", name="Draw", exact=True).tap()
+    for selector in ("#pad", "#eraser", "#clear", "#make-ring"):
+        expect(page.locator(selector)).to_be_in_viewport(ratio=0.99)
     assert not pages.overflows_sideways(page)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from rings.desks import on_a_desk
 from server.serving import MARKUP
 from studio import pages
 from studio.pages import button, download, expect_picture, picture, wait_until
@@ -8,18 +9,25 @@ from studio.pages import button, download, expect_picture, picture, wait_until
 import sketchsmith
 from sketchsmith import rings
 from sketchsmith.images import encode_image, read_image
+from sketchsmith.rings.rendering.sketches import Pen
 
 
 def open_pad(visit, server, **options):
     page = visit(server, **options)
-    expect(page.locator("#conditions .field")).to_have_count(2)
+    expect(page.locator("#conditions .field").first).to_be_attached()
     return page
 
 
-def test_a_drawn_ring_is_rendered_in_the_chosen_metal(visit, studio):
-    page = open_pad(visit, studio)
-    page.get_by_role("radio", name="Draw").check()
-    page.get_by_role("radio", name="Rose gold", exact=True).check()
+def open_draw_tab(open_ring, ring=pages.RING):
+    page = open_ring(ring)
+    page.get_by_role("radio", name="Draw", exact=True).check()
+    expect(button(page, "Use my design")).to_be_visible()
+    return page
+
+
+def test_a_drawn_ring_is_rendered_in_the_chosen_metal(open_ring):
+    page = open_draw_tab(open_ring)
+    page.get_by_role("radio", name="18k rose gold").check()
     angles = np.linspace(0, 2 * np.pi, 16)
     pages.drag(
         page, *(pages.place_on(page, "#pad", 0.5 + 0.35 * np.cos(t), 0.5 + 0.2 * np.sin(t)) for t in angles)
@@ -30,6 +38,50 @@ def test_a_drawn_ring_is_rendered_in_the_chosen_metal(visit, studio):
     expect_picture(page, "#result", expected)
     assert np.array_equal(read_image(download(page, "Download PNG")), expected)
     assert not pages.unnamed_controls(page)
+
+
+def test_a_photo_is_cleaned_drawn_on_and_made_into_a_priced_ring(open_ring, shop):
+    two_strands = rings.Ring.random(3, strands=2)
+    fine = rings.sketch(two_strands, "flat", pixels=800, pen=Pen(width=0.15))
+    page = open_draw_tab(open_ring, pages.RING.resized("UK O"))
+    pages.upload(page, "Upload a picture", encode_image(on_a_desk(fine, ink=120), ".jpg"))
+    expect(page.locator("#result")).to_be_visible()
+    cleaned = picture(page, "#pad")
+    assert (cleaned.min(), np.median(cleaned), cleaned[:50].min()) == (0, 255, 255)
+    page.get_by_label("Eraser").check()
+    page.mouse.click(*pages.place_on(page, "#pad", 0.05, 0.05))
+    expected = rings.render_sketch(cleaned, metal="yellow-gold")
+    expect_picture(page, "#result", expected)
+    assert np.array_equal(read_image(download(page, "Download PNG")), expected)
+
+    button(page, "Make this ring").click()
+    expect(page.locator("#fit-lines path")).to_have_count(2)
+    expect(page.locator("#fit-lines")).to_be_visible()
+    button(page, "See its price in Design").click()
+    fitted = rings.fit(cleaned, size="UK O", metal="yellow-gold").ring
+    pages.expect_design(page, fitted)
+    expect(page.locator("#price")).to_have_text(rings.check(fitted, shop).price_text)
+
+
+def test_my_design_keeps_its_metal_and_a_reload_keeps_the_work(open_ring):
+    page = open_ring(pages.RING.resized(metal="silver"))
+    page.get_by_label("Size system").select_option("UK")
+    page.get_by_label("Size", exact=True).select_option("UK O")
+    ring = pages.RING.resized(metal="silver").resized("UK O")
+    pages.expect_design(page, ring)
+    page.get_by_text("Files, checks and a note").click()
+    page.get_by_label("Note for the jeweller").fill("Matt, please")
+    page.get_by_role("radio", name="Draw", exact=True).check()
+    button(page, "Use my design").click()
+    expect_picture(page, "#result", rings.render_sketch(rings.sketch(ring, pixels=640), metal="silver"))
+    page.mouse.click(*pages.place_on(page, "#pad", 0.5, 0.5))
+    drawn = picture(page, "#pad")
+
+    page.reload()
+    expect(page.locator("#result")).to_be_visible()
+    assert np.array_equal(picture(page, "#pad"), drawn)
+    expect(page.locator("#note")).to_have_value("Matt, please")
+    expect(page.locator("#size")).to_have_value("UK O")
 
 
 def test_it_renders_before_the_stroke_ends_and_can_erase_undo_and_clear(visit, served):
@@ -50,6 +102,8 @@ def test_it_renders_before_the_stroke_ends_and_can_erase_undo_and_clear(visit, s
     button(page, "Undo").click()
     page.keyboard.press("Control+z")
     assert np.array_equal(picture(page, "#pad"), drawn)
+    button(page, "Redo").click()
+    assert picture(page, "#pad").min() == 255
 
 
 def test_a_finger_and_a_pen_draw_on_a_phone(visit, served):
@@ -86,6 +140,13 @@ def test_an_upload_follows_conditions_and_direction_and_downloads_at_full_size(v
     saved = read_image(download(page, "Download PNG"))
     assert np.array_equal(saved, sketchsmith.load(tiny_run, reverse=True)(ramp))
 
+    page.mouse.click(*pages.place_on(page, "#pad", 0.5, 0.9))
+    dotted = read_image(download(page, "Download PNG"))
+    assert dotted.shape == saved.shape
+    assert np.argwhere(np.abs(dotted[..., 0] - saved[..., 0].astype(int)) > 20).mean(axis=0) == pytest.approx(
+        (900, 250), abs=6
+    )
+
 
 def test_a_bad_upload_is_explained_and_the_drawing_is_kept(visit, served, tmp_path):
     page = open_pad(visit, served)
@@ -118,4 +179,5 @@ def test_the_api_reference_lists_every_route(visit, request, server):
     routes = [f"{method.upper()} {path}" for path, methods in paths.items() for method in methods]
     expect(page.get_by_role("heading", level=3)).to_have_text(routes)
     assert page.locator("img").count() == 0
+    assert ("(integer from 1 to 5)" in page.locator("main").inner_text()) == (server == "studio")
     assert not pages.overflows_sideways(page)

@@ -54,7 +54,7 @@ def open_shop(running, tmp_path, monkeypatch):
 
 def test_an_order_is_priced_stored_and_packed(open_shop, command, tmp_path):
     client, path = open_shop()
-    reference = reference_in(request(client, customer=CUSTOMER | {"note": MARKUP}, size_system="UK"))
+    reference = reference_in(request(client, customer=CUSTOMER | {"note": MARKUP}))
     price = rings.check(RING, rings.Shop.load(path)).price
     open_shop(rates=RATES.replace("60", "90"))
 
@@ -65,6 +65,7 @@ def test_an_order_is_priced_stored_and_packed(open_shop, command, tmp_path):
     assert command("orders", "pack", reference, "--out", tmp_path / "order.zip", "--shop", path)[0] == 0
     with zipfile.ZipFile(tmp_path / "order.zip") as pack:
         assert pack.read("ring.stl") == rings.export(RING, "stl")
+        assert reference.encode() in pack.read("job-sheet.html")
         assert b"&lt;img src=x&gt;" in pack.read("job-sheet.html")
     assert "no order 'X'" in command("orders", "show", "X", "--shop", path)[2]
     assert sys.platform == "win32" or (tmp_path / "book.sqlite").stat().st_mode & 0o077 == 0
@@ -101,7 +102,7 @@ def test_a_new_rate_is_picked_up_and_the_old_price_is_not_taken(open_shop):
 def test_visitors_get_no_casting_files_orders_or_secrets(open_shop):
     secrets = "webhook = 'http://127.0.0.1/hush'\nwebhook_secret = 'hush'\nemail = 'hush@example.com'\n"
     client, path = open_shop(f"{secrets}[orders.smtp]\nhost = 'localhost'\npassword = 'hush'")
-    for action in ("export", "export?format=3mf", "export?format=obj", "pack"):
+    for action in ("export", "export?format=3mf", "export?format=obj", "export?format=dxf", "pack"):
         assert "no casting files" in reason(client.post(f"api/ring/{action}", content=RING.to_json()), 403)
     assert client.post("api/ring/export?format=glb", content=RING.to_json()).status_code == 200
     assert client.get("api/orders").status_code == 405

@@ -16,9 +16,9 @@ from sketchsmith.rings.rendering.sketches import Style
 from sketchsmith.server.bodies import PictureFormat, gives, picture_response
 from sketchsmith.server.work_queue import PICTURES_AT_ONCE, WorkQueue
 from sketchsmith.studio import textures
-from sketchsmith.studio.design_body import TAKES_DESIGN, Design
-from sketchsmith.studio.live_shop import LiveShop
+from sketchsmith.studio.design_body import TAKES_DESIGN, Design, within
 from sketchsmith.studio.progress_stream import MEDIA_TYPE, progress_stream
+from sketchsmith.studio.shop_source import ShopSource
 from sketchsmith.utils.validation import Schema
 
 MAX_SIDE = 1024
@@ -29,7 +29,7 @@ _GIVES_PICTURE = gives("The picture.", "image/png", "image/jpeg", "image/webp")
 
 class Framing(Schema):
     turn: float = Field(FRONT.turn, description="About the ring's axis.")
-    tilt: float = Field(FRONT.tilt, description="Of the camera above the table.")
+    tilt: float = within((0, 90), "Of the camera above the table. The preview takes 15 to 60.", FRONT.tilt)
     pixels: int = Field(PIXELS, ge=rings.PIXEL_RANGE[0], le=MAX_SIDE, description="Width and height.")
     format: PictureFormat = "png"
 
@@ -54,7 +54,7 @@ class Drawing(Framing):
     style: Style = "depth"
 
 
-def picture_routes(shop: LiveShop, model: Translator) -> APIRouter:
+def picture_routes(shop: ShopSource, model: Translator) -> APIRouter:
     router = APIRouter(prefix="/api/ring")
     live = WorkQueue("pictures", threads=PICTURES_AT_ONCE, places=64)
     tracing = WorkQueue("traced pictures", threads=1, places=4)

@@ -1,23 +1,46 @@
-// Calls to the server. A refusal becomes an Error whose message is the server's plain reason.
+// Calls to the server. A failure becomes an Error with a plain message, and says if trying again may help.
 
-export async function request(path, { method = "POST", query = {}, body, signal } = {}) {
-  const pairs = Object.entries(query).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
+const PATIENCE_MS = 90_000;
+const LONGEST_PAUSE_MS = 8000;
+
+const failure = (message, mayPass, status) => Object.assign(new Error(message), { mayPass, status });
+
+/** `read` takes the response. It is part of the call, since a connection can also break halfway. */
+export async function request(path, { method = "POST", query = {}, body, signal }, read) {
+  const pairs = Object.entries(query).flatMap(([name, value]) =>
+    [value ?? []].flat().map((each) => [name, each]),
+  );
   let response;
   try {
-    response = await fetch(`${path}?${new URLSearchParams(pairs)}`, { method, body, signal });
+    const options = { method, body, signal: signal ?? AbortSignal.timeout(PATIENCE_MS) };
+    response = await fetch(`${path}?${new URLSearchParams(pairs)}`, options);
+    if (response.ok) return await read(response);
   } catch (error) {
-    throw signal?.aborted ? error : new Error("The server cannot be reached. Your work is still here.");
+    throw signal?.aborted ? error : failure("The server cannot be reached. Your work is still here.", true);
   }
-  if (response.ok) return response;
-  const refusal = await response.json().catch(() => ({}));
-  throw new Error(refusal.detail ?? `The server answered with status ${response.status}.`);
+  const { status } = response;
+  const { detail } = await response.json().catch(() => ({}));
+  const mayPass = status >= 500 || status === 408 || status === 429;
+  throw failure(detail ?? `The server answered with status ${status}.`, mayPass, status);
 }
 
-export const getJson = async (path, query) => (await request(path, { method: "GET", query })).json();
+export const getJson = (path, query) => request(path, { method: "GET", query }, (answer) => answer.json());
 
-export const postDesign = (action, design, query, signal) =>
-  request(`api/ring/${action}`, { query, signal, body: JSON.stringify(design) });
+export const postForJson = (path, body, query) => request(path, { body, query }, (answer) => answer.json());
 
-export const designJson = async (...call) => (await postDesign(...call)).json();
+export const postForFile = (path, body, query) => request(path, { body, query }, (answer) => answer.blob());
 
-export const designFile = async (...call) => (await postDesign(...call)).blob();
+export const pauseAfter = (failures) => Math.min(400 * 2 ** failures, LONGEST_PAUSE_MS);
+
+/** Run `call` until it succeeds, is refused or has had its `tries`. */
+export async function retrying(call, { tries = Infinity, onFailure } = {}) {
+  for (let failures = 0; ; failures++) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!error.mayPass || failures + 1 >= tries) throw error;
+      onFailure?.(error);
+      await new Promise((resolve) => setTimeout(resolve, pauseAfter(failures)));
+    }
+  }
+}

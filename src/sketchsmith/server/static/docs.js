@@ -11,16 +11,19 @@ const withCode = (text) =>
 const row = (term, ...details) => [element("dt", {}, term), element("dd", {}, ...details)];
 
 function allowed(schema) {
-  const { type, enum: choices, minimum, maximum } = schema.anyOf?.[0] ?? schema;
+  const { type, enum: choices, minimum, maximum } = { ...schema.anyOf?.[0], ...schema };
   const range = minimum === undefined ? "" : ` from ${minimum} to ${maximum}`;
   const fallback =
     [null, undefined, ""].includes(schema.default) || type === "array" ? "" : `; default ${schema.default}`;
   return `(${choices?.join(", ") ?? type + range}${fallback})`;
 }
 
-function answer({ description, content }, schemas) {
-  const fields = schemas[content["application/json"]?.schema.$ref?.split("/").pop()]?.properties;
-  if (!fields) return withCode(description);
+const fieldsOf = ({ content }, schemas) =>
+  schemas[content["application/json"]?.schema.$ref?.split("/").pop()]?.properties;
+
+function answer(response, schemas) {
+  const fields = fieldsOf(response, schemas);
+  if (!fields) return withCode(response.description);
   return withCode(
     `JSON with ${Object.keys(fields)
       .map((name) => `\`${name}\``)
@@ -28,14 +31,19 @@ function answer({ description, content }, schemas) {
   );
 }
 
-function example(method, path, { parameters = [], requestBody, responses }) {
+function example(method, path, { parameters = [], requestBody, responses }, schemas) {
   const needed = parameters.filter(({ required }) => required).map(({ name }) => [name, name.toUpperCase()]);
   const address = new URL(`.${path}`, location.href);
   address.search = new URLSearchParams(needed);
-  const upload = EXAMPLE_FILES[Object.keys(requestBody?.content ?? {})[0]];
+  const upload = path.endsWith("orders")
+    ? "order.json"
+    : EXAMPLE_FILES[Object.keys(requestBody?.content ?? {})[0]];
   const sending = upload ? ` --data-binary @${upload}` : method === "post" ? " -X POST" : "";
   const [kind] = Object.keys(responses[200].content);
-  const saving = kind.endsWith("json") ? "" : ` -o result.${kind.split("/")[1]}`;
+  const isDesign = "design" in (fieldsOf(responses[200], schemas) ?? {});
+  // The first design is saved under the name that the other examples send.
+  const name = isDesign ? (upload ? "next.json" : "ring.json") : `result.${kind.split("/")[1]}`;
+  const saving = kind.endsWith("json") && !isDesign ? "" : ` -o ${name}`;
   return `curl${sending} "${address}"${saving}`;
 }
 
@@ -54,7 +62,7 @@ function section(method, path, operation, schemas) {
     element("h3", {}, `${method.toUpperCase()} ${path}`),
     element("p", {}, ...withCode(description)),
     element("dl", {}, ...rows.flat()),
-    element("pre", {}, example(method, path, operation)),
+    element("pre", {}, example(method, path, operation, schemas)),
   );
 }
 

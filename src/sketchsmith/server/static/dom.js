@@ -1,6 +1,6 @@
 // Building the page. Text always goes in as text, never as markup.
 
-const SVG_TAGS = new Set(["svg", "path", "text"]);
+const SVG_TAGS = new Set(["svg", "path", "circle", "text"]);
 
 export const byId = (id) => document.getElementById(id);
 
@@ -17,5 +17,7 @@ export function onChoice(name, handle) {
   for (const radio of document.getElementsByName(name))
     radio.addEventListener("change", () => handle(radio.value));
 }
+
+export const clamp = (value, [least, most]) => Math.min(Math.max(value, least), most);
 
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);

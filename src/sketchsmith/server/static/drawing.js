@@ -1,77 +1,88 @@
 // The drawing workspace: draw or upload, and see the model's picture as you go.
 
-import { getJson, request } from "./api.js";
+import { getJson, postForFile, retrying } from "./api.js";
 import { byId } from "./dom.js";
 import { choiceField, numberField } from "./fields.js";
 import { offerDownload, offerUpload, showPicture } from "./files.js";
-import { latest } from "./latest.js";
-import { notify } from "./notice.js";
+import { recall, remember } from "./memory.js";
+import { insisting, notify, reporting } from "./notice.js";
 import { Pad, PAD_SIDE } from "./pad.js";
 import { bindUndoKeys } from "./shortcuts.js";
+import { View } from "./view.js";
 
-/** Resolves to a function that puts a picture file on the pad. `nameChoice` words a condition's choices. */
-export async function mountDrawing(nameChoice = String) {
-  const { directions, limits } = await getJson("api/model");
+// The server reads the file, not the browser, so the pad shows just what the model would be given.
+const asThumbnail = async (file) => ({
+  sheet: await postForFile("api/thumbnail", file, { side: PAD_SIDE }),
+  original: file,
+});
+
+/**
+ * `prepare` turns an upload into a `sheet` for the pad, with the `original` if downloads should use that.
+ * The conditions in `setElsewhere` get no control here, and are set through `setCondition`.
+ */
+export async function mountDrawing({ prepare = asThumbnail, setElsewhere = [] } = {}) {
+  const { directions, limits } = await insisting(() => getJson("api/model"));
   const pad = new Pad(byId("pad"), () => ({
     colour: byId("ink").value,
     width: byId("pen-width").valueAsNumber,
     erases: byId("eraser").checked,
   }));
-  const chosen = directions.map(() => new Map());
+  const chosen = directions.map(() => ({}));
   let direction = 0;
 
-  async function translate(body, format) {
-    const query = {
-      ...Object.fromEntries(chosen[direction]),
-      reverse: directions[direction].reverse,
-      format,
-    };
-    return (await request("api/translate", { body, query })).blob();
+  const settings = () => ({ ...chosen[direction], reverse: directions[direction].reverse });
+  const result = new View(byId("result-sheet"), async ({ query }) => {
+    const picture =
+      !pad.isBlank && (await postForFile("api/translate", await pad.picture(), { ...query, format: "jpeg" }));
+    const isShown = picture && !pad.isBlank;
+    if (isShown) showPicture(byId("result"), picture);
+    byId("result").hidden = !isShown;
+    byId("result-hint").hidden = isShown;
+  });
+  const showResult = () => result.want({ revision: pad.revision, query: settings() });
+
+  function setCondition(parameter, value) {
+    chosen[direction][parameter] = value;
+    showResult();
   }
 
-  const showResult = latest(async () => {
-    const picture = pad.isBlank ? null : await translate(await pad.picture(), "jpeg");
-    const shown = picture !== null && !pad.isBlank;
-    if (shown) showPicture(byId("result"), picture);
-    byId("result").hidden = !shown;
-    byId("result-hint").hidden = shown;
-  });
-
   function showConditions() {
-    const settings = chosen[direction];
-    const fields = Object.entries(directions[direction].conditions).map(([parameter, condition]) => {
-      const value = settings.get(parameter) ?? condition.default;
-      const choose = (choice) => {
-        settings.set(parameter, choice);
-        showResult();
-      };
-      return condition.choices.length
-        ? choiceField(
-            condition.name,
-            condition.choices.map((each) => [each, nameChoice(each)]),
-            value,
-            choose,
-          )
+    const offered = Object.entries(directions[direction].conditions).filter(
+      ([parameter]) => !setElsewhere.includes(parameter),
+    );
+    const fields = offered.map(([parameter, condition]) => {
+      const value = chosen[direction][parameter] ?? condition.default;
+      const choose = (choice) => setCondition(parameter, choice);
+      const choices = condition.choices.map((each) => [each, each]);
+      return choices.length
+        ? choiceField(condition.name, choices, value, choose)
         : numberField(condition.name, condition, value, choose);
     });
     byId("conditions").replaceChildren(...fields);
   }
 
-  // The server reads the file, not the browser, so the pad shows just what the model would be given.
-  let upload = null;
-  const placeUpload = latest(async (isStale) => {
-    const body = upload;
-    if (body.size > limits.upload_bytes) {
+  let uploading = null;
+  const place = reporting(async (file) => {
+    if (file.size > limits.upload_bytes) {
       throw new Error(`The upload is over the limit of ${limits.upload_bytes.toLocaleString("en")} bytes.`);
     }
-    const thumbnail = await request("api/thumbnail", { body, query: { side: PAD_SIDE } });
-    const bitmap = await createImageBitmap(await thumbnail.blob());
-    if (!isStale()) pad.newSheet(bitmap, body);
+    uploading = file;
+    byId("pad-sheet").dataset.view = "stale";
+    try {
+      const { sheet, original } = await retrying(() => prepare(file), { tries: 2 });
+      const bitmap = await createImageBitmap(sheet);
+      if (uploading === file) pad.newSheet(bitmap, original);
+    } finally {
+      if (uploading === file) byId("pad-sheet").dataset.view = "current";
+    }
   });
-  function place(file) {
-    notify("");
-    upload = file;
-    placeUpload();
+
+  async function atFullSize() {
+    if (!pad.file) return pad.picture();
+    if (!pad.isDrawnOn) return pad.file;
+    const whole = await createImageBitmap(await postForFile("api/thumbnail", pad.file, { whole: true }));
+    const lossless = await pad.picture(whole);
+    return lossless.size > limits.upload_bytes ? pad.picture(whole, "image/jpeg") : lossless;
   }
 
   if (directions.length > 1) {
@@ -84,23 +95,31 @@ export async function mountDrawing(nameChoice = String) {
       }),
     );
   }
-  showConditions();
 
   pad.addEventListener("change", () => {
     byId("pad-hint").hidden = !pad.isBlank;
     byId("clear").disabled = byId("save-result").disabled = pad.isBlank;
     byId("undo-stroke").disabled = !pad.canUndo;
+    byId("redo-stroke").disabled = !pad.canRedo;
     showResult();
   });
+  pad.addEventListener("rest", () => remember("drawing", pad.snapshot()));
   byId("undo-stroke").addEventListener("click", () => pad.undo());
+  byId("redo-stroke").addEventListener("click", () => pad.redo());
   byId("clear").addEventListener("click", () => pad.newSheet());
-  bindUndoKeys(byId("undo-stroke"));
+  bindUndoKeys(byId("undo-stroke"), byId("redo-stroke"));
   offerUpload(byId("upload"), byId("upload-file"), place);
   offerDownload(byId("save-result"), "render.png", async () =>
-    translate(pad.untouchedFile ?? (await pad.picture()), "png"),
+    postForFile("api/translate", await atFullSize(), settings()),
   );
   onFileGiven(byId("draw"), place);
-  return place;
+
+  const earlier = recall("drawing");
+  if (earlier) await pad.restore(earlier);
+  if (earlier?.hadFile)
+    notify("A small copy of your picture is back. Upload it again to download at full size.");
+  showConditions();
+  return { pad, setCondition, conditions: directions[0].conditions };
 }
 
 function onFileGiven(area, receive) {

@@ -11,22 +11,27 @@ export function showPicture(image, blob) {
   URL.revokeObjectURL(old);
 }
 
+export const pngFromBase64 = (text) =>
+  new Blob([Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0))], { type: "image/png" });
+
+/** Run `task` on a click, and ignore further clicks until it has ended. */
+export function onPress(button, task) {
+  const attempt = reporting(task);
+  button.addEventListener("click", async () => {
+    if (button.ariaBusy === "true") return;
+    button.ariaBusy = "true";
+    await attempt();
+    button.ariaBusy = "false";
+  });
+}
+
 /** Make `button` download the blob that `fetchFile` resolves to. */
 export function offerDownload(button, name, fetchFile) {
-  button.addEventListener(
-    "click",
-    reporting(async () => {
-      if (button.ariaBusy === "true") return;
-      button.ariaBusy = "true";
-      try {
-        const href = URL.createObjectURL(await fetchFile());
-        element("a", { href, download: name }).click();
-        setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_GRACE_MS);
-      } finally {
-        button.ariaBusy = "false";
-      }
-    }),
-  );
+  onPress(button, async () => {
+    const href = URL.createObjectURL(await fetchFile());
+    element("a", { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_GRACE_MS);
+  });
 }
 
 export function offerUpload(button, input, receive) {

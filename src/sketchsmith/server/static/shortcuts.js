@@ -2,8 +2,8 @@
 export function bindUndoKeys(undo, redo) {
   document.addEventListener("keydown", (event) => {
     const isUndoKey = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z";
-    if (!isUndoKey || event.target.matches("textarea") || !undo.offsetParent) return;
+    if (!isUndoKey || event.target.matches("textarea, [type=text], dialog *") || !undo.offsetParent) return;
     event.preventDefault();
-    (event.shiftKey ? redo : undo)?.click();
+    (event.shiftKey ? redo : undo).click();
   });
 }

@@ -23,7 +23,12 @@ def show(reference: str, shop: PathLike) -> Order:
 def pack(reference: str, shop: PathLike) -> bytes:
     """The order pack, as `rings.pack` makes it, with the shop's present allowances."""
     order = show(reference, shop)
-    return rings.pack(order.design, rings.Shop.load(shop), note=order.customer.note if order.customer else "")
+    note, workshop = order.customer.note if order.customer else "", rings.Shop.load(shop)
+    # An order stands even if the shop has since stopped selling its metal.
+    workshop = workshop.model_copy(
+        update={"metals": {order.design.metal: order.quote.metal} | workshop.metals}
+    )
+    return rings.pack(order.design, workshop, note=note, reference=order.reference)
 
 
 def forget(who: str, shop: PathLike) -> builtins.list[str]:

@@ -21,7 +21,7 @@ _VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"SKor")
 _TABLES = (
     """CREATE TABLE orders (
-        reference TEXT PRIMARY KEY, placed REAL NOT NULL, design TEXT NOT NULL, size_system TEXT,
+        reference TEXT PRIMARY KEY, placed REAL NOT NULL, design TEXT NOT NULL,
         quote TEXT NOT NULL, customer TEXT, fingerprint TEXT)""",
     "CREATE INDEX repeats ON orders (fingerprint)",
     """CREATE TABLE notices (
@@ -58,9 +58,7 @@ class OrderBook:
         with self._transaction() as book:
             return _repeated(book, _fingerprint(design, customer))
 
-    def add(
-        self, design: Ring, size_system: str | None, quote: Quote, customer: Customer, channels: Iterable[str]
-    ) -> Order:
+    def add(self, design: Ring, quote: Quote, customer: Customer, channels: Iterable[str]) -> Order:
         """The order is on the disk when this returns. A repeat gives the earlier order."""
         fingerprint, now = _fingerprint(design, customer), time.time()
         with self._transaction() as book:
@@ -68,9 +66,9 @@ class OrderBook:
                 return earlier
             while _select(book, "reference = ?", reference := _new_reference()):
                 pass
-            texts = (design.model_dump_json(), size_system, quote.model_dump_json())
+            texts = (design.model_dump_json(), quote.model_dump_json())
             book.execute(
-                "INSERT INTO orders VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO orders VALUES (?, ?, ?, ?, ?, ?)",
                 (reference, now, *texts, customer.model_dump_json(), fingerprint),
             )
             book.executemany(
@@ -166,7 +164,6 @@ def _select(book: sqlite3.Connection, condition: str, *values: object) -> list[O
             reference=row["reference"],
             placed=datetime.fromtimestamp(int(row["placed"]), UTC),
             design=Ring.from_json(row["design"], f"The design of order {row['reference']}"),
-            size_system=row["size_system"],
             quote=Quote.model_validate_json(row["quote"]),
             customer=row["customer"] and Customer.model_validate_json(row["customer"]),
             notices=[Notice(**notice) for notice in book.execute(notices, (row["reference"],))],

@@ -17,9 +17,9 @@ from urllib.parse import urlsplit, urlunsplit
 
 from sketchsmith.rings import Shop
 from sketchsmith.rings.share_codes import to_share_code
-from sketchsmith.studio.live_shop import LiveShop
 from sketchsmith.studio.orders.book import OrderBook
 from sketchsmith.studio.orders.order import Order
+from sketchsmith.studio.shop_source import ShopSource
 
 FIRST_RETRY_SECONDS = 2.0
 LONGEST_RETRY_SECONDS = 900.0
@@ -72,7 +72,9 @@ def send_email(order: Order, shop: Shop) -> None:
 def call_webhook(order: Order, shop: Shop) -> None:
     # Chat services show `text` as markup, so it holds nothing that the customer typed.
     payload = {"text": f"Ring request {order.reference}", "link": link_to(order, shop)}
-    body = json.dumps(payload | order.model_dump(mode="json", exclude={"notices"})).encode()
+    body = json.dumps(
+        payload | order.model_dump(mode="json", exclude={"notices": True, "quote": {"metal"}})
+    ).encode()
     headers = {"Content-Type": "application/json", "Idempotency-Key": order.reference}
     if secret := shop.orders.webhook_secret.get_secret_value():
         headers["X-Sketchsmith-Signature"] = f"sha256={hmac.digest(secret.encode(), body, 'sha256').hex()}"
@@ -97,7 +99,7 @@ def channels_of(shop: Shop) -> list[str]:
 class Notifier:
     """Sends what the book says is owed, so a restart loses nothing. A slow channel holds up no other."""
 
-    def __init__(self, shop: LiveShop) -> None:
+    def __init__(self, shop: ShopSource) -> None:
         self._shop = shop
         self._alarms = {channel: threading.Event() for channel in _SENDERS}
         self._closed = False

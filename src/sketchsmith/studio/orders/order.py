@@ -12,6 +12,7 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from sketchsmith.rings import Ring
 from sketchsmith.rings.casting.orders import MAX_NOTE_LENGTH
+from sketchsmith.rings.metals import Metal
 from sketchsmith.rings.storefront import EmailAddress
 from sketchsmith.utils.validation import Schema
 
@@ -51,6 +52,7 @@ class Quote(BaseModel):
 
     price: float | None
     currency: str
+    metal: Metal = Field(description="With its rate on that day.")
     rows: dict[str, str] = Field(description="Size, metal, weight and price, as the customer read them.")
 
 
@@ -69,7 +71,6 @@ class Order(BaseModel):
     reference: str
     placed: datetime
     design: Ring
-    size_system: str | None
     quote: Quote
     customer: Customer | None = Field(description="None once the details are deleted.")
     notices: list[Notice]

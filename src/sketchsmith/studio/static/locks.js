@@ -11,15 +11,15 @@ export function mountLocks(designer) {
   const row = byId("locks");
 
   function show() {
-    const { design, profiles } = designer.ring;
+    const { design, heights } = designer.ring;
     // Buttons are kept, not remade, so that the keyboard's focus stays put.
-    while (row.children.length > profiles.length) row.lastChild.remove();
-    for (let index = row.children.length; index < profiles.length; index++) {
+    while (row.children.length > heights.length) row.lastChild.remove();
+    for (let index = row.children.length; index < heights.length; index++) {
       row.append(element("button", { "aria-label": `Lock strand ${index + 1}` }));
       row.lastChild.addEventListener("click", () => designer.toggleLock(index));
     }
     design.strands.forEach(({ locked }, index) => {
-      const levels = profiles[index];
+      const levels = heights[index].map((z) => z / design.height);
       const curve = `M${levels.map((level, at) => `${at / (levels.length - 1)} ${1 - level}`).join("L")}`;
       row.children[index].ariaPressed = locked;
       row.children[index].replaceChildren(
@@ -29,8 +29,7 @@ export function mountLocks(designer) {
     });
   }
 
-  designer.addEventListener("change", show);
-  show();
+  designer.watch(show);
 }
 
 const icon = (attributes, d) =>

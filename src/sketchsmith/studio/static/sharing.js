@@ -1,7 +1,7 @@
 // The address always holds the design, after the #, which browsers keep out of servers' logs.
 
 import { byId } from "./dom.js";
-import { whenSettled } from "./latest.js";
+import { onPress } from "./files.js";
 import { notify } from "./notice.js";
 
 const PAUSE_MS = 300; // Safari refuses more frequent changes of address.
@@ -11,14 +11,21 @@ export const linkedShare = () => new URLSearchParams(location.hash.slice(1)).get
 export function mountSharing(designer) {
   const field = byId("share-link");
   const link = () => new URL(`#ring=${designer.ring.share}`, location.href).href;
-  const updateAddress = whenSettled(PAUSE_MS, () => history.replaceState(null, "", link()));
+  let [timer, updatedAt] = [null, -Infinity];
 
-  designer.addEventListener("change", () => {
+  function updateAddress() {
+    updatedAt = performance.now();
+    history.replaceState(null, "", link());
+  }
+
+  designer.watch(() => {
     field.hidden = true;
-    updateAddress();
+    clearTimeout(timer);
+    timer = setTimeout(updateAddress, updatedAt + PAUSE_MS - performance.now());
   });
   addEventListener("hashchange", () => linkedShare() && designer.openLink(linkedShare()));
-  byId("share").addEventListener("click", async () => {
+  onPress(byId("share"), async () => {
+    await designer.settled();
     field.hidden = false;
     field.value = link();
     field.select();
@@ -30,5 +37,4 @@ export function mountSharing(designer) {
       notify("Copy the selected link. It holds the whole design.");
     }
   });
-  updateAddress();
 }

@@ -18,7 +18,7 @@ vec3 fromGltf(vec3 v) { return vec3(v.x, -v.z, v.y); }
 
 void stand(vec3 point) {
   place = point;
-  gl_Position = vec4(toCamera * (point - target) / halfFrame * vec3(1.0, 1.0, -0.2), 1.0);
+  gl_Position = vec4(toCamera * (point - target) / vec3(halfFrame, halfFrame, -5.0 * outerDiameter), 1.0);
 }
 `;
 

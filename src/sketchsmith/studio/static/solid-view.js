@@ -1,10 +1,11 @@
 // The 3D view: it fetches a design's solid, and keeps it drawn with its dimensions.
 
-import { designFile, request } from "./api.js";
+import { request } from "./api.js";
 import { drawDimensions } from "./dimensions.js";
 import { readGlb } from "./glb.js";
-import { latest } from "./latest.js";
+import { designFile } from "./rings.js";
 import { SolidRenderer } from "./solid-renderer.js";
+import { View } from "./view.js";
 
 const FILL = 0.76; // The share of the frame that the ring takes. The rest is for its dimensions.
 const PIXEL_RATIO = 2; // Also on ordinary screens, where it smooths the sharp reflections.
@@ -13,41 +14,45 @@ const radians = (degrees) => (degrees * Math.PI) / 180;
 const asTexture = (blob) => createImageBitmap(blob, { colorSpaceConversion: "none" });
 
 export class SolidView {
+  view;
   #canvas;
   #dimensions;
   #renderer = null;
-  #wanted = null;
+  #pose = null;
   #loaded = {};
   #frameRequest = 0;
 
   constructor(canvas, dimensions) {
     this.#canvas = canvas;
     this.#dimensions = dimensions;
+    this.view = new View(canvas.parentElement, (subject) => this.#load(subject));
     new ResizeObserver(() => this.#redraw()).observe(canvas);
     // Phones take the context away from a page in the background.
     canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
     canvas.addEventListener("webglcontextrestored", () => {
       this.#renderer = null;
       this.#loaded = {};
-      this.#load();
+      this.view.reload();
     });
   }
 
-  show(design, view, light) {
-    this.#wanted = { design, view, light };
-    this.#load();
+  /** `pose` has `turn`, `tilt` and `zoom`. */
+  show(design, pose, light) {
+    this.#pose = pose;
+    this.view.want({ design, light });
     this.#redraw();
   }
 
-  #load = latest(async () => {
-    const { design, light } = this.#wanted;
+  async #load({ design, light }) {
     const [renderer, loaded] = [(this.#renderer ??= new SolidRenderer(this.#canvas)), this.#loaded];
     if (light !== loaded.light) {
-      const response = await request("api/ring/lamps", { method: "GET", query: { light } });
-      renderer.setTexture("lamps", await asTexture(await response.blob()));
+      const lamps = await request("api/ring/lamps", { method: "GET", query: { light } }, (file) =>
+        file.blob(),
+      );
+      renderer.setTexture("lamps", await asTexture(lamps));
       loaded.light = light;
     }
-    if (design !== loaded.design) {
+    if (JSON.stringify(design) !== JSON.stringify(loaded.design)) {
       const [glb, shadow] = await Promise.all([
         designFile("export", design, { format: "glb" }).then((file) => file.arrayBuffer()),
         designFile("shadow", design).then(asTexture),
@@ -57,7 +62,7 @@ export class SolidView {
       loaded.design = design;
     }
     this.#redraw();
-  });
+  }
 
   #redraw() {
     cancelAnimationFrame(this.#frameRequest);
@@ -71,12 +76,13 @@ export class SolidView {
     if (this.#canvas.height !== side) this.#canvas.width = this.#canvas.height = side;
     const outerDiameter = design.bore + 2 * design.wire;
     const camera = {
-      turn: radians(this.#wanted.view.turn),
-      tilt: radians(this.#wanted.view.tilt),
-      frame: Math.hypot(outerDiameter, design.height) / FILL,
+      turn: radians(this.#pose.turn),
+      tilt: radians(this.#pose.tilt),
+      frame: Math.hypot(outerDiameter, design.height) / FILL / this.#pose.zoom,
       level: design.height / 2,
     };
     this.#renderer.draw(camera, outerDiameter);
+    this.#dimensions.toggleAttribute("hidden", this.#pose.zoom > 1);
     drawDimensions(this.#dimensions, design, camera);
   }
 }

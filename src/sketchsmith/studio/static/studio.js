@@ -1,56 +1,45 @@
 // The page of `sketchsmith studio`.
 
-import { designFile, getJson } from "./api.js";
+import { getJson } from "./api.js";
 import { Designer } from "./designer.js";
-import { byId, capitalised, onChoice } from "./dom.js";
-import { mountDrawing } from "./drawing.js";
+import { byId, onChoice } from "./dom.js";
 import { mountIdeas } from "./ideas.js";
 import { mountLocks } from "./locks.js";
-import { reporting } from "./notice.js";
+import { recall, remember } from "./memory.js";
+import { mountMetals } from "./metals.js";
+import { insisting, reporting, wording } from "./notice.js";
 import { mountOrder } from "./order.js";
-import { PAD_SIDE } from "./pad.js";
+import { Quote } from "./quote.js";
 import { mountSettings } from "./settings.js";
 import { linkedShare, mountSharing } from "./sharing.js";
+import { mountCollection, showContact } from "./shopfront.js";
 import { bindUndoKeys } from "./shortcuts.js";
+import { mountSketching } from "./sketching.js";
 import { mountStage } from "./stage.js";
 
-const FIRST_METAL = "yellow-gold";
-const FIRST_WIRE = 1.5;
-const RING_PEN_WIDTH = 20;
+wording.push(
+  [/fewer points/g, "less Waviness"],
+  [/\bpoints\b/g, "Waviness"],
+  [/\bbore\b/g, "inner diameter"],
+);
 
-const designer = new Designer();
+const lastWorkspace = recall("workspace");
+onChoice("workspace", (name) => remember("workspace", (byId("studio").dataset.workspace = name)));
+if (lastWorkspace === "draw") document.querySelector("[name=workspace][value=draw]").click();
 
-async function openDesigning() {
-  const catalogue = await getJson("api/catalogue");
-  designer.addEventListener(
-    "change",
-    () => {
-      for (const mount of [mountStage, mountSettings, mountLocks, mountIdeas, mountOrder, mountSharing]) {
-        mount(designer, catalogue);
-      }
-      bindUndoKeys(byId("undo"), byId("redo"));
-      byId("from-design").hidden = false;
-    },
-    { once: true },
-  );
-  designer.start(linkedShare(), {
-    metal: FIRST_METAL,
-    wire: Math.max(FIRST_WIRE, catalogue.metals[FIRST_METAL].min_wire),
-  });
-}
+reporting(async () => {
+  const designer = new Designer();
+  const catalogue = await insisting(() => getJson("api/catalogue"));
+  showContact(catalogue.contact);
+  await designer.start(linkedShare(), { metal: catalogue.first_metal });
 
-async function openDrawing() {
-  byId("pen-width").value = RING_PEN_WIDTH;
-  byId("ink").hidden = true; // The metal is a setting, whatever the ink.
-  const place = await mountDrawing((metal) => capitalised(metal.replace("-", " ")));
-  byId("from-design").addEventListener(
-    "click",
-    reporting(async () => {
-      place(await designFile("sketch", designer.ring.design, { pixels: PAD_SIDE }));
-    }),
-  );
-}
-
-onChoice("workspace", (name) => (byId("studio").dataset.workspace = name));
-reporting(openDesigning)();
-reporting(openDrawing)();
+  mountOrder(designer, new Quote(designer, mountStage(designer, catalogue)), catalogue);
+  mountMetals(byId("metal"), designer, catalogue);
+  mountSettings(designer, catalogue);
+  mountLocks(designer);
+  mountIdeas(designer);
+  mountSharing(designer);
+  mountCollection(designer, catalogue.collection);
+  bindUndoKeys(byId("undo"), byId("redo"));
+  await mountSketching(designer, catalogue);
+})();

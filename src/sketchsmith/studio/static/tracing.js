@@ -1,20 +1,18 @@
-import { postDesign } from "./api.js";
+import { request } from "./api.js";
+import { pngFromBase64 } from "./files.js";
 
 /** The path-traced picture as a blob. `onProgress` gets the share done. */
-export async function trace(design, query, signal, onProgress) {
-  const response = await postDesign("trace", design, query, signal);
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = "";
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const lines = (unfinished + chunk.value).split("\n");
-    unfinished = lines.pop();
-    for (const { progress, picture } of lines.map((line) => JSON.parse(line))) {
-      if (picture)
-        return new Blob([Uint8Array.from(atob(picture), (byte) => byte.charCodeAt(0))], {
-          type: "image/png",
-        });
-      onProgress(progress);
+export const trace = (design, query, signal, onProgress) =>
+  request("api/ring/trace", { query, signal, body: JSON.stringify(design) }, async (response) => {
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    let unfinished = "";
+    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+      const lines = (unfinished + chunk.value).split("\n");
+      unfinished = lines.pop();
+      for (const { progress, picture } of lines.map((line) => JSON.parse(line))) {
+        if (picture) return pngFromBase64(picture);
+        onProgress(progress);
+      }
     }
-  }
-  throw new Error("The traced picture was cut short. Try again.");
-}
+    throw new Error("The answer was cut short.");
+  });
