@@ -5,7 +5,7 @@ the line width of the drawing, and laid on the drawing's true ink. A refusal cou
 
     python -m benchmarks.rings.fitting [--count 100] [--study FOLDER] [--sheet FILE.png]
 
-The constants were chosen with `--seed 1`, and on the study's training sketches.
+The constants were chosen with seeds 1 to 5, and on the study's training sketches.
 """
 
 import json
@@ -22,7 +22,7 @@ from benchmarks.rings.photos import photograph
 from sketchsmith import rings
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import Picture, grid, list_images, read_image, resize, write_image
-from sketchsmith.rings.fitting import Fit, fit
+from sketchsmith.rings import Fit, fit
 from sketchsmith.rings.ink.marks import box_of
 from sketchsmith.rings.rendering.camera import Camera
 from sketchsmith.rings.rendering.sketches import Pen, Style
@@ -50,10 +50,22 @@ def generated(style: Style, count: int, seed: int) -> Iterator[Case]:
                 break
             except SketchsmithError:  # Too weak to be offered.
                 continue
-        view = rings.View(random.uniform(0, 360), random.uniform(20, 50))
-        # The depth style is the knot style in greys.
-        ink = rings.sketch(ring, "flat" if style == "flat" else "knot", view=view)[..., 0] < 128
-        yield Case(rings.sketch(ring, style, view=view), ink, style, (ring, view))
+        yield sketched_at_random(ring, style, random)
+
+
+def patterned(count: int, seed: int) -> Iterator[Case]:
+    patterns = [name for name in rings.PATTERNS if name != "random"]
+    for number in range(count):
+        random = np.random.default_rng((seed, number))
+        ring = rings.Ring.random(int(random.integers(2**31)), pattern=patterns[number % len(patterns)])
+        yield sketched_at_random(ring, rings.STYLES[number % len(rings.STYLES)], random)
+
+
+def sketched_at_random(ring: rings.Ring, style: Style, random: np.random.Generator) -> Case:
+    view = rings.View(random.uniform(0, 360), random.uniform(20, 50))
+    # The depth style is the knot style in greys.
+    ink = rings.sketch(ring, "flat" if style == "flat" else "knot", view=view)[..., 0] < 128
+    return Case(rings.sketch(ring, style, view=view), ink, style, (ring, view))
 
 
 def overlap(found: Fit, case: Case) -> float:
@@ -134,6 +146,7 @@ def main(
         sheet: A picture to write, of each drawing beside its fit.
     """
     sets = {style: generated(style, count, seed) for style in rings.STYLES if count}
+    sets |= {"patterns": patterned(-(-count // 3), seed)} if count else {}
     if study:
         sketches = [read_image(path) for path in list_images(study)]
         sets["study"] = (Case(each, each[..., 1] < 128) for each in sketches)

@@ -16,6 +16,7 @@ _SURE_GAIN = 2.0
 _LEAST_GAINS, _LEAST_RATIO = {2: _SURE_GAIN, 3: 0.8, 4: 0.15, 5: 0.2}, 1.55
 _TOUCHING = 1.6  # In radii of the wire.
 _REROUTED = 3
+_KINK = 2e-6  # Harmonics past about the ninth count in full as kinks.
 _SWAPS = 12
 _STRIDE = 4
 
@@ -31,7 +32,7 @@ def trace_strands(outline: Outline, counts: range) -> Loops:
 
     def rerouted(loops: Loops, error: float) -> tuple[Loops, float]:
         """The early strands chose their ways before the others were known."""
-        for _ in range(min(len(loops) - 1, _REROUTED)):
+        for _ in range(min(len(loops), _REROUTED) if len(loops) > 1 else 0):
             trial, trial_error = with_one_more(loops.without(0))
             if trial_error < error:
                 loops, error = trial, trial_error
@@ -52,7 +53,8 @@ def trace_strands(outline: Outline, counts: range) -> Loops:
                 break
         loops, error = more, less
     # Where no ring fits exactly, as in perspective or by hand, chasing the ink would kink the wires.
-    return refined(loops, outline, steps=3, smoothing=1 + 40 * min(error / len(loops), 1.5) ** 3)
+    looseness = np.clip(error / len(loops) - 0.2, 0, 1.5)
+    return refined(loops, outline, steps=3, smoothing=1 + 60 * looseness**3)
 
 
 def _is_worth_it(count: int, without: float, with_it: float) -> bool:
@@ -98,7 +100,7 @@ def _stretches(rows: Floats, other: Floats, touching: float, is_own_mirror: bool
 def _roughness(rows: Floats) -> Floats:
     """The cost of the smoothest curve that stays near these rows."""
     series = series_of(rows)
-    stiff = 2e-4 * ROUGHNESS
+    stiff = _KINK * ROUGHNESS
     kept = series**2 / 2 * (1 / (1 + stiff))
     kept[..., 0] *= 2
     return (rows**2).mean(axis=-1) - kept.sum(axis=-1)
