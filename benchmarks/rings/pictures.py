@@ -15,6 +15,7 @@ from sketchsmith.rings.geometry.curves import unit
 from sketchsmith.rings.rendering.camera import FRONT, PIXELS, Camera
 
 SEED = 6
+SAMPLES = 36
 CAPTION_HEIGHT = 30
 
 
@@ -45,11 +46,23 @@ def main(*, out: Path = Path("docs/images")) -> None:
     low = rings.View(tilt=18)  # From here, near strands cross far ones.
     styles = [captioned(rings.sketch(ring, style, view=low), style) for style in rings.STYLES]
     write_image(out / "ring-styles.png", grid([styles]))
+    twist = rings.Ring.random(4, pattern="twist")
     metals = [
-        captioned(rings.trace(rings.Ring.random(seed, strands=strands, metal=metal)), metal)
-        for metal, seed, strands in zip(rings.LOOKS, (3, 11, 5, 8), (2, 3, 2, 3), strict=True)
+        captioned(rings.trace(twist, metal=name, pixels=320, samples=SAMPLES)[50:280], metal.label)
+        for name, metal in rings.STANDARD_SHOP.metals.items()
     ]
-    write_image(out / "ring-metals.jpg", grid([metals]))
+    write_image(out / "ring-metals.jpg", grid([metals[:3], metals[3:6], metals[6:]]))
+    patterns = [
+        captioned(rings.trace(rings.Ring.random(SEED, pattern=name, metal=ring.metal), samples=SAMPLES), name)
+        for name in rings.PATTERNS
+    ]
+    write_image(out / "ring-patterns.jpg", grid([patterns[:3], patterns[3:]]))
+    plait = rings.Ring.random(4, pattern="plait", metal="rose-gold", pad=True)
+    views = [
+        captioned(rings.trace(plait, view=view, background="white", samples=SAMPLES), name)
+        for name, view in rings.VIEWS.items()
+    ]
+    write_image(out / "ring-views.jpg", grid([views]))
     strip = {
         "sketch": rings.sketch(ring),
         "neural render": rings.render(ring),

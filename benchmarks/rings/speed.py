@@ -20,6 +20,32 @@ from sketchsmith.networks import ResnetGenerator
 
 # The sampler wants a full grid. 32 would be rounded up to 35, which would flatter the neural render.
 TRACED_SAMPLES = 30
+DEMANDING = {
+    "densest random": {"strands": 5, "points": 21, "size": "26 mm", "height": 25, "wire": 1},
+    "densest pattern": {
+        "strands": 5,
+        "pattern": "plait",
+        "repeats": 12,
+        "size": "26 mm",
+        "height": 3.6,
+        "wire": 1,
+    },
+    "tallest pattern": {
+        "strands": 5,
+        "pattern": "plait",
+        "repeats": 4,
+        "size": "26 mm",
+        "height": 25,
+        "wire": 1,
+    },
+    "five strands as high as the wire": {"strands": 5, "points": 21, "height": 1.5},
+}
+
+
+def checked_stl_ms(settings: dict) -> float:
+    shop = rings.Shop(allowances={"polish": 0.1, "shrinkage_percent": 2})
+    designs = [rings.Ring.random(seed, metal="platinum", **settings) for seed in range(6)]
+    return median_ms(lambda ring: rings.export(ring, "stl", shop), designs)
 
 
 def median_ms(work: Callable[[rings.Ring], object], designs: list[rings.Ring]) -> float:
@@ -39,6 +65,7 @@ def main() -> None:
         "design to sketch": median_ms(rings.sketch, designs),
         "design to neural picture": median_ms(rings.render, designs),
         "design to checked STL": median_ms(lambda ring: rings.export(ring, "stl"), designs[:12]),
+        **{f"checked STL, {name}": checked_stl_ms(settings) for name, settings in DEMANDING.items()},
         "design to traced picture": median_ms(
             lambda ring: rings.trace(ring, samples=TRACED_SAMPLES), designs[:6]
         ),

@@ -29,6 +29,24 @@ def test_new_edit_and_vary_make_what_python_makes(ring):
     assert Ring.load("c.json") == ring.with_locks([0, 2]).varied(2)
 
 
+def test_patterns_and_engraving_are_the_librarys_and_an_edit_says_what_gave_way(capsys):
+    assert run("new --out a.json --seed 1 --pattern twist --repeats 6 --metal 585 --engraving Always") == 0
+    twist = Ring.random(1, pattern="twist", repeats=6, metal="yellow-gold-14k", engraving="Always")
+    assert Ring.load("a.json") == twist
+    assert run("edit a.json --height 14 --no-pad --out b.json") == 0
+    assert Ring.load("b.json") == twist.resized(height=14, pad=False)
+    assert "went from 6 repeats" in capsys.readouterr().out
+
+
+def test_a_folder_is_rendered_in_each_view(tmp_path):
+    pytest.importorskip("mitsuba")
+    assert run("render . --out shop --view angled side --format webp --pixels 32 --samples 1") == 0
+    assert sorted(path.name for path in (tmp_path / "shop").iterdir()) == [
+        "ring-angled.webp",
+        "ring-side.webp",
+    ]
+
+
 def test_a_saved_design_is_replaced_only_when_forced(ring, capsys):
     assert run("new --out ring.json --seed 2") == 1
     assert "--force" in capsys.readouterr().err
@@ -89,6 +107,9 @@ def test_export_and_sketch_go_by_the_suffix(tmp_path):
         ("export ring.json --out ring.json", "--out must end in .stl"),
         ("render drawing.png --out ./drawing.png", "is the input"),
         ("render drawing.png --out a.png --engine traced", "need a design"),
+        ("render ring.json --out a.jpg --background transparent", "cannot hold a transparent ground"),
+        ("render ring.json --out a.png --view top side", "for a folder"),
+        ("render ring.json --out a.png --view uprite", "Did you mean 'upright'"),
         ("render ring.json --out a.jpg --turntable 8", "--out must end in .gif"),
         ("render ring.json --out a.gif --turntable 100000", "frames must be from 2 to 360"),
         ("render ring.json --out a.gif --turntable 360 --pixels 2048", "fewer or smaller frames"),

@@ -124,3 +124,49 @@ def test_says_when_locks_stand_in_the_way(ring_of):
         apart.resized(strands=1)
     with pytest.raises(SketchsmithError, match="not there"):
         apart.with_locks([2])
+
+
+def test_a_version_1_file_becomes_version_2_with_nothing_changed():
+    stored = json.loads(STORED.read_text())
+    assert json.loads(Ring.load(STORED).to_json()).items() >= (stored | {"version": 2}).items()
+
+
+@pytest.mark.parametrize("lock", range(3))
+@pytest.mark.parametrize("strands", [1, 2])
+def test_the_stated_height_is_the_solids_after_strands_are_dropped(ring, lock, strands):
+    edit = ring.with_locks([lock]).edited(strands=strands)
+    assert np.ptp(solid(edit.ring).vertices[:, 2]) == pytest.approx(edit.ring.height, abs=0.025)
+    assert (f"{edit.ring.height:g} mm high" in edit.notice) == (edit.ring.height != 10)
+    before, after = ring.centre_lines(0.1)[lock], edit.ring.centre_lines(0.1)[edit.ring.locks[0]]
+    assert np.ptp(after[:, 2]) == pytest.approx(np.ptp(before[:, 2]), abs=0.02)
+
+
+def test_an_edit_says_how_far_it_moved_the_strands(ring):
+    assert ring.edited("US 9", metal="brass").notice == ""
+    wavy = Ring.random(0, points=15)
+    edit = wavy.edited(wire=2.2)
+    stated = float(edit.notice.split()[-2])
+    moved = np.abs(np.array(edit.ring.control_points()) - wavy.control_points()).max() * (10 - 2.2)
+    assert 0.2 * moved < stated <= moved
+
+
+def test_new_strands_take_the_current_number_of_points(ring):
+    edited = ring.with_locks([2]).resized(points=11).resized(strands=5)
+    assert [len(strand.points) for strand in edited.strands] == [11, 11, 7, 11, 11]
+
+
+def test_an_engraving_brings_the_pad_and_has_to_fit(ring):
+    engraved = ring.resized(engraving="Zoe\u0308 [1, 2 ] ♥")
+    assert (engraved.pad, engraved.engraving, engraved.strands) == (True, "Zoë [1, 2 ] ♥", ring.strands)
+    assert Ring.from_json(engraved.varied(1).to_json()).engraving == engraved.engraving
+    assert engraved.resized(pad=False) == ring
+    for settings, message in (
+        ({"engraving": "x" * 19}, "19 letters, and a ring of this size has room for 18"),
+        ({"engraving": "愛" * 10}, "20 letters"),
+        ({"size": "11 mm"}, "room for 10"),
+        ({"engraving": "a\x00"}, "one line"),
+        ({"height": 3.9}, "height of 4 mm or more"),
+        ({"pad": False, "engraving": "a"}, "needs the pad"),
+    ):
+        with pytest.raises(SketchsmithError, match=message):
+            engraved.resized(**settings)

@@ -21,14 +21,25 @@ def yellowness(picture):
     return picture[..., 0].astype(int) - picture[..., 2]
 
 
-def test_the_render_is_close_to_the_traced_picture(ring, inked):
+@pytest.mark.parametrize("pattern", ["random", "rails"])
+def test_the_render_has_the_traced_pictures_reflections_colour_and_table(pattern):
     pytest.importorskip("mitsuba")
-    options = {"metal": "rose-gold", "light": 40}
-    traced = rings.trace(ring, samples=9, **options).astype(int)
-    error = np.abs(rings.render(ring, **options) - traced)
-    best_flat_colour = np.median(traced[inked], axis=0)
-    assert error[inked].mean() < 0.9 * np.abs(traced[inked] - best_flat_colour).mean()
-    assert error[~ndimage.binary_dilation(inked, iterations=2)].mean() < 4
+    ring, options = rings.Ring.random(1, pattern=pattern), {"metal": "rose-gold", "light": 40}
+    inked = rings.sketch(ring, "flat")[..., 0] < 128
+    traced, rendered = rings.trace(ring, samples=4, **options).astype(int), rings.render(ring, **options)
+
+    def agreement(picture):
+        return np.corrcoef(picture[inked].mean(axis=1), traced[inked].mean(axis=1))[0, 1]
+
+    # The model scores about 0.85. Copying its input, misplacing it or ignoring the light scores 0.1 to 0.45.
+    broken = (
+        rings.sketch(ring),
+        np.roll(rendered, 5, axis=0),
+        rings.render(ring, **options | {"light": -40}),
+    )
+    assert agreement(rendered) > 0.65 > max(map(agreement, broken))
+    assert rendered[inked].mean(axis=0) == pytest.approx(traced[inked].mean(axis=0), abs=12)
+    assert np.abs(rendered - traced)[~ndimage.binary_dilation(inked, iterations=2)].mean() < 4
 
 
 def test_metal_and_light_steer_the_render(ring, inked):

@@ -158,28 +158,23 @@ class Ring(Schema):
 
         A setting that is left out takes the pattern's default, kept within the shop's choices.
         """
-
-        def usual(name: str, default: Any) -> Any:
-            least, most = shop.ranges[name]
-            return min(max(default, least), most)
-
         family = shop.patterns[0] if pattern is None else pattern_named(pattern)
-        count = usual("strands", PATTERNS[family].strands) if strands is None else strands
+        count = shop.within_choices("strands", PATTERNS[family].strands) if strands is None else strands
         require_suited(family, count, points, repeats)
         bore, size_system = read_size(DEFAULT_SIZE if size is None else size)
+        metal = metal or shop.default_metal
+        usual_wire = max(shop.within_choices("wire", PATTERNS[family].wire), shop.metal(metal).min_wire)
         band = Band(
-            usual("bore", bore) if size is None else bore,
-            usual("height", PATTERNS[family].height) if height is None else height,
-            usual("wire", PATTERNS[family].wire) if wire is None else wire,
+            shop.within_choices("bore", bore) if size is None else bore,
+            shop.within_choices("height", PATTERNS[family].height) if height is None else height,
+            usual_wire if wire is None else wire,
             degree,
         )
-        if wire is None and family != "random":  # The patterns' own wires are near some metals' limits.
-            band = replace(band, wire=max(band.wire, shop.metal(metal or shop.default_metal).min_wire))
-        details = _details(band, size_system, metal or shop.default_metal, pad, engraving or "", shop)
+        details = _details(band, size_system, metal, pad, engraving or "", shop)
         random = seeded(seed)
         if family == "random":
-            waves = points or usual("points", DEFAULT_POINTS)
-            weaves = weaving.random_weaves(random, band, Weave([]), count, waves)
+            waves = points or shop.within_choices("points", DEFAULT_POINTS)
+            weaves = weaving.new_weaves(random, band, count, waves)
         else:
             blank = Weave([], pattern=family, repeats=repeats)
             weaves = weaving.patterned_weaves(random, band, blank, count, shop.ranges["repeats"])
@@ -233,11 +228,12 @@ class Ring(Schema):
             ]
             blanked = [old if stay else old[:0] for old, stay in zip(kept.strands, stays, strict=True)]
             kept = Weave(blanked, kept.locked)
-            weaves = weaving.random_weaves(random, band, kept, count, points or self.points or DEFAULT_POINTS)
+            waves = points or self.points or shop.within_choices("points", DEFAULT_POINTS)
+            weaves = weaving.random_weaves(random, band, kept, count, waves)
             if height is not None or count != len(self.strands) or not all(stays):
                 weaves = (weaving.reaching_edges(band, weave) for weave in weaves)
         elif family != self.pattern:
-            blank = Weave(kept.strands, kept.locked, family, repeats)
+            blank = weaving.round_locks(kept, count, family, repeats)
             weaves = weaving.patterned_weaves(random, band, blank, count, shop.ranges["repeats"])
             kept = Weave([])
         else:

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from difflib import get_close_matches
 from typing import Annotated, Literal, NamedTuple, get_args
 
 from pydantic import Field
@@ -49,11 +48,11 @@ STANDARD_METALS = {
         ("yellow-gold", "18k yellow gold", "yellow-gold", None, 15.53, 1.0),
         ("yellow-gold-14k", "14k yellow gold", "yellow-gold", (0.97, 0.76, 0.44), 13.05, 1.0),
         ("rose-gold", "18k rose gold", "rose-gold", None, 15.02, 1.0),
-        ("rose-gold-14k", "14k rose gold", "rose-gold", (0.95, 0.58, 0.50), 13.03, 1.0),
+        ("rose-gold-14k", "14k rose gold", "rose-gold", (0.96, 0.62, 0.51), 13.03, 1.0),
         ("white-gold", "18k palladium white gold", "platinum", (0.78, 0.73, 0.63), 15.66, 1.0),
         ("white-gold-14k", "14k palladium white gold", "platinum", (0.78, 0.76, 0.72), 14.60, 1.0),
         ("platinum", "Platinum 950", "platinum", None, 20.7, 1.0),
-        ("brass", "Brass", "yellow-gold", (0.78, 0.62, 0.24), 8.75, 1.2),
+        ("brass", "Brass", "yellow-gold", (0.78, 0.58, 0.22), 8.75, 1.2),
     )
 }
 
@@ -98,9 +97,10 @@ def find_metal(typed: str, metals: Mapping[str, Metal]) -> str:
     if typed in metals:
         return typed
     wanted = _read(typed[:_LONGEST_NAME])
-    # A standard name means its own carat even where the shop does not sell it.
     for key, standard in STANDARD_METALS.items():
-        if wanted == _read(key) and (key in metals or typed == key):
+        if key in metals and wanted == _read(key):
+            return key
+        if typed == key:  # A design's own metal keeps its carat, even where the shop does not sell it.
             wanted = _read(str(standard["label"]))
     names = {key: _read(f"{key} {metal.label}") for key, metal in metals.items()}
     same_carat = {key: name for key, name in names.items() if wanted.carat in (None, name.carat)}
@@ -120,10 +120,6 @@ def find_metal(typed: str, metals: Mapping[str, Metal]) -> str:
 def _advice(typed: str, wanted: _Name, same_carat: Mapping[str, _Name]) -> str:
     if not same_carat:
         return f"This shop has no {wanted.carat}k gold."
-    spelled = {" ".join(sorted(name.words)): key for key, name in same_carat.items()}
-    nearest = get_close_matches(" ".join(sorted(wanted.words)), spelled, n=1, cutoff=0.85)
-    if wanted.carat is not None and nearest:
-        return f"Did you mean '{spelled[nearest[0]]}'?"
     if wanted.carat is not None or any(letter.isdigit() for letter in typed):
         return f"Choose from: {', '.join(same_carat)}."  # A guess could be of another fineness.
     return suggest(typed[:_LONGEST_NAME], same_carat)

@@ -169,6 +169,11 @@ class Shop(Schema):
         """The least and the most of each setting that customers may choose."""
         return RANGES | self.choices.stated_ranges()
 
+    def within_choices(self, name: str, default: Any) -> Any:
+        """The value nearest to a setting's `default` that customers may choose."""
+        least, most = self.ranges[name]
+        return min(max(default, least), most)
+
     @property
     def patterns(self) -> tuple[PatternName, ...]:
         """Those that customers may choose. New rings have the first."""

@@ -75,11 +75,12 @@ def find_flaws(band: Band, outlines: Sequence[Outline], limits: Limits, tidy: bo
 
 
 def clutter(band: Band, strands: Sequence[Floats]) -> float:
-    """How muddled the strands look. Wires that run side by side, or meet three at a time, read as lumps."""
+    """How muddled the strands look: side by side, three at a time, or all towards one edge."""
     heights = np.sort([band.heights(strand, np.arange(0.0, 360, 3)) for strand in strands], axis=0)
     side_by_side = np.diff(heights, axis=0) < 1.4 * band.wire
     bunched = heights[2:] - heights[:-2] < 2.2 * band.wire
-    return float(side_by_side.sum() + 2 * bunched.sum()) / heights.shape[1]
+    off_centre = np.abs(heights[0] + heights[-1] - band.height) / band.height
+    return float(side_by_side.sum() + 2 * bunched.sum() + 2 * off_centre.sum()) / heights.shape[1]
 
 
 def _loose_strands(band: Band, outlines: Sequence[Outline], limits: Limits) -> Iterator[Flaw]:

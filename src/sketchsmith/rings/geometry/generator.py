@@ -7,12 +7,14 @@ from numpy.random import Generator
 
 from sketchsmith.rings.geometry.curves import Band, Floats, Span, ahead, behind, span_of, stretched
 from sketchsmith.rings.geometry.flaws import MAX_BEND, clutter, find_flaws, outline
+from sketchsmith.rings.options import RANGES
 from sketchsmith.rings.shop import Limits
 
 _ANGLE_JITTER = 0.3  # Of the spacing. Below a half, control points keep their order.
-_CANDIDATES = 5
+_CANDIDATES = 12
+_UNEVENNESS = 0.4
 _NUDGES = 400
-_SMOOTHINGS = 200
+_SMOOTHINGS = 600
 
 
 def new_strand(random: Generator, band: Band, points: int, others: Sequence[Floats]) -> Floats:
@@ -27,25 +29,39 @@ def new_strand(random: Generator, band: Band, points: int, others: Sequence[Floa
 def _random_strand(random: Generator, band: Band, points: int, span: Span) -> Floats:
     places = np.arange(points) + 0.5 + random.uniform(-_ANGLE_JITTER, _ANGLE_JITTER, points)
     angles = (places + random.uniform(0, 1)) * 360 / points % 360
-    return stretched(band, np.column_stack((np.sort(angles), random.uniform(0, 1, points))), span)
+    angles.sort()
+    return stretched(band, np.column_stack((angles, _random_levels(random, angles))), span)
+
+
+def _random_levels(random: Generator, angles: Floats) -> Floats:
+    """They wander round a wave, since levels that are wholly random make a lopsided ring."""
+    points = min(len(angles), int(RANGES["points"][1]))
+    waves = random.integers(max(2, round(points / 4)), max(2, round(points / 2.7)), endpoint=True)
+    wave = np.cos(waves * np.radians(angles) + random.uniform(0, 2 * np.pi))
+    # A fitted strand has more points than any random one, and noise on each would be jagged.
+    knots = np.linspace(0, len(angles) - 1, points)
+    return wave + _UNEVENNESS * np.interp(np.arange(len(angles)), knots, random.uniform(-1, 1, points))
 
 
 def varied_strand(random: Generator, band: Band, strand: Floats, amount: float) -> Floats:
     levels = strand[:, 1]
-    fresh = random.uniform(levels.min(), levels.max(), len(levels))
+    fresh = _random_levels(random, strand[:, 0])
+    fresh = levels.mean() + (fresh - fresh.mean()) * levels.std() / fresh.std()
     blended = np.column_stack((strand[:, 0], (1 - amount) * levels + amount * fresh))
     return stretched(band, blended, span_of(band, strand))
 
 
-def _unfolded(band: Band, strand: Floats, span: Span) -> Floats:
+def _unfolded(band: Band, strand: Floats, span: Span, tidy: bool) -> Floats:
     """Ease the tightest bend, again and again, until the wire can take it."""
+    # A new strand is left with room to be resized. An old one moves in small steps, to stay close.
+    bend, step = (0.88 * MAX_BEND, 0.3) if tidy else (MAX_BEND, 0.08)
     for _ in range(_SMOOTHINGS):
         wire = outline(band, strand)
-        if wire.tightest_bend <= MAX_BEND:
+        if wire.tightest_bend <= bend:
             break
         levels = strand[:, 1]
         pull = (ahead(levels) + behind(levels)) / 2 - levels
-        eased = levels + 0.3 * pull * _nearness(strand, wire.tightest_bend_angle)
+        eased = levels + step * pull * _nearness(strand, wire.tightest_bend_angle)
         strand = stretched(band, np.column_stack((strand[:, 0], eased)), span)
     return strand
 
@@ -62,7 +78,7 @@ def repaired(
     """Strands near to these with fewer flaws, moving only the `free` ones. `tidy` is as in `find_flaws`."""
     spans = [span_of(band, strand) for strand in strands]
     strands = [
-        _unfolded(band, strand, spans[index]) if index in free else strand
+        _unfolded(band, strand, spans[index], tidy) if index in free else strand
         for index, strand in enumerate(strands)
     ]
     outlines = [outline(band, strand) for strand in strands]

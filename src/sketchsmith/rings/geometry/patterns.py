@@ -56,6 +56,15 @@ def _leaning(lean: float) -> Callable[[Floats], Floats]:
     return lambda phase: np.sin(phase - lean * np.sin(phase))
 
 
+def _arching(depth: float) -> Callable[[Floats], Floats]:
+    """A cosine with round crests and pointed troughs, or for a negative `depth` the reverse."""
+    return lambda phase: np.cos(phase) - depth * np.cos(2 * phase)
+
+
+def _reflected(strand: Floats) -> Floats:
+    return np.column_stack((strand[:, 0], 1 - strand[:, 1])).round(4)
+
+
 def _taper(choice: float) -> float:
     """Two rings in five narrow towards the back."""
     return 0 if choice < 0.6 else 0.3 + 0.75 * (choice - 0.6)
@@ -76,38 +85,43 @@ def _plait(loom: _Loom, count: int, shape: Floats, accent: float) -> list[Floats
 
 
 def _rails(loom: _Loom, count: int, shape: Floats, accent: float) -> list[Floats]:
-    inset = min(loom.levels(0.3), 0.2)
-    strength = accent * (0.3 + 0.7 * shape[0])
-    waves: list[Callable[[Floats], Floats]] = [
-        np.sin,
-        _leaning(_SKEW * strength),
-        lambda phase: np.cos(phase) - 0.17 * strength * np.cos(2 * phase),  # Arches.
-    ]
-    wave, inner = waves[min(int(shape[1] * len(waves)), len(waves) - 1)], count - 2
-    between = [loom.strand(wave, (inset, 1 - inset), shift=n / inner) for n in range(inner)]
+    inset, inner = min(loom.levels(0.3), 0.2), count - 2
+    depth = accent * (0.3 + 0.7 * shape[0])
+    style = min(int(4 * shape[1]), 3)
+    if style == 3 and inner == 2:  # Ogees: two shallow waves that kiss at the middle.
+        upper = loom.strand(np.cos, (0.5 + inset / 2, 1 - inset))
+        between = [upper, _reflected(upper)]
+    else:
+        waves = (np.sin, _leaning(_SKEW * depth), _arching(0.17 * depth), np.cos)
+        # A second wave either fills the first one's gaps, or follows close behind it.
+        spacing = 1 / inner if shape[3] < 0.6 or inner > 2 or style == 1 or loom.repeats > 4 else 0.3
+        between = [loom.strand(waves[style], (inset, 1 - inset), shift=n * spacing) for n in range(inner)]
     return [loom.rail(0), loom.rail(1), *between]
 
 
 def _repeat(loom: _Loom, count: int, shape: Floats, accent: float) -> list[Floats]:
-    def strand(n: int) -> Floats:
-        overtone, offset = accent * 0.3 * shape[2 + n], 2 * np.pi * shape[7 + n]
-        margin = 0.3 * shape[0] * (n > 0)
-        span = (0, 1 - margin) if n % 2 else (margin, 1)
-        shift = (n + (shape[1] - 0.5) * 0.5 * (n % 2)) / count
-        return loom.strand(lambda phase: np.sin(phase) + overtone * np.sin(2 * phase + offset), span, shift)
-
-    return [strand(n) for n in range(count)]
+    """One motif, over and over: a wave of the full height, with other waves in or along it."""
+    wave = _arching(accent * 0.2 * (2 * shape[0] - 1))
+    if shape[11] < 0.2:  # The first wave's echoes, evenly behind it.
+        return [loom.strand(wave, shift=n / count) for n in range(count)]
+    strands = [loom.strand(wave)]
+    for n in range(1, count):
+        kind, size = shape[n], shape[5 + n]
+        if kind < 0.35 and accent > 0.5:  # A ripple along one edge, at twice the rate.
+            strand = loom.strand(lambda phase: np.cos(2 * phase), (0, 0.3), 0.25 * (size < 0.5))
+        else:  # A lower wave that runs against the first.
+            strand = loom.strand(np.cos, (0, 0.4 + 0.3 * size), 0.5 * (n % 2))
+        strands.append(strand if n % 2 else _reflected(strand))
+    return strands
 
 
 def _mirror(loom: _Loom, count: int, shape: Floats, accent: float) -> list[Floats]:
     """Pairs reflected in the middle plane, each the same to the left and the right of the front."""
 
     def pair(overtone: float, span: tuple[float, float], shift: float) -> list[Floats]:
-        def wave(phase: Floats) -> Floats:
-            return np.cos(phase) + accent * 0.25 * (2 * overtone - 1) * np.cos(2 * phase)
-
-        upper = loom.strand(wave, span, shift, taper=_taper(shape[2]))
-        return [upper, np.column_stack((upper[:, 0], 1 - upper[:, 1])).round(4)]
+        taper = _taper(shape[2]) * (count < 4)  # More strands than that would crowd at the back.
+        upper = loom.strand(_arching(accent * 0.22 * (1 - 2 * overtone)), span, shift, taper)
+        return [upper, _reflected(upper)]
 
     # The outer pair either crosses, or only kisses at the middle.
     crosses = shape[3] < 0.5 or (count == 2 and shape[3] < 0.8)
@@ -121,10 +135,10 @@ def _mirror(loom: _Loom, count: int, shape: Floats, accent: float) -> list[Float
 # Each pattern's strands, and the range of steepest slopes at which a full wave of it looks well.
 _PATTERNS = {
     "repeat": (_repeat, (0.9, 1.5)),
-    "mirror": (_mirror, (0.9, 1.7)),
-    "twist": (_twist, (0.5, 1.0)),
-    "plait": (_plait, (0.7, 1.25)),
-    "rails": (_rails, (0.9, 1.7)),
+    "mirror": (_mirror, (1.0, 1.6)),
+    "twist": (_twist, (0.55, 1.2)),
+    "plait": (_plait, (0.8, 1.4)),
+    "rails": (_rails, (0.9, 1.8)),
 }
 
 

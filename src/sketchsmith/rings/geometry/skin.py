@@ -107,12 +107,15 @@ def _wires(beads: _Beads, corners: KDTree, radius: float, probe: float) -> Skin:
     rows = np.concatenate((-_ROWS[:0:-1], _ROWS))
     sideways = beads.tangents[:, ::-1] * (-1, 1)
     wanted = np.repeat(beads.stations[:, None], len(rows), axis=1)
-    for side, outermost in ((-1, slice(4)), (1, slice(-4, None))):  # Rows are finer near a corner.
+    tree = beads.tree(beads.plan)
+    # Rows are finer near a corner or beside a fillet, where long triangles would cut across them.
+    for side, outermost in ((-1, slice(4)), (1, slice(-4, None))):
         edge = beads.plan + side * (radius + probe) * sideways
-        wanted[corners.query(edge, distance_upper_bound=_NEAR_CORNER)[0] < np.inf, outermost] = True
+        near_corner = corners.query(edge, distance_upper_bound=_NEAR_CORNER)[0] < np.inf
+        wanted[near_corner | (tree.query(edge)[0] < radius + probe - 1e-6), outermost] = True
     bead, row = np.nonzero(wanted)
     outwards, reach = rows[row, None] * sideways[bead], np.abs(rows[row]) * (radius + probe)
-    nearest = beads.tree(beads.plan).query(beads.plan[bead] + (radius + probe) * outwards)[0]
+    nearest = tree.query(beads.plan[bead] + (radius + probe) * outwards)[0]
     rise = np.sqrt(1 - rows[row] ** 2)
     points = Skin(
         plan=beads.plan[bead] + radius * outwards,

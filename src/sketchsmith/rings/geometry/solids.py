@@ -57,7 +57,7 @@ class Solid:
         corners[..., :2] *= np.median(radii) / radii
         starts, ends = corners[:, 0], corners[:, 1]
         middles = (starts + ends) / 2
-        normals = unit(np.cross(starts - ends, middles * (1, 1, 0)))
+        normals = unit(np.cross(ends - starts, middles * (1, 1, 0)))
         rim = np.vstack((starts, middles))
         near = KDTree(middles + normals * up_to / 2).sparse_distance_matrix(
             KDTree(rim), up_to / 2, output_type="ndarray"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 from numpy.random import Generator
@@ -16,7 +17,7 @@ from sketchsmith.rings.options import PatternName
 from sketchsmith.rings.shop import Limits
 
 _REDRAWS = 6
-_SHAPES_COMPARED = 4
+_COMPARED = 3
 _ACCENTS = (1.0, 0.7, 0.35, 0.0)
 
 
@@ -50,6 +51,13 @@ def random_weaves(random: Generator, band: Band, kept: Weave, count: int, points
         yield Weave(strands, kept.locked)
 
 
+def new_weaves(random: Generator, band: Band, count: int, points: int) -> Iterator[Weave]:
+    """Random rings, with the least cluttered of the first few at the front."""
+    weaves = random_weaves(random, band, Weave([]), count, points)
+    yield from sorted(islice(weaves, _COMPARED), key=lambda weave: clutter(band, weave.strands))
+    yield from weaves
+
+
 def varied_weaves(
     random: Generator, band: Band, weave: Weave, amount: float, repeats_range: Span
 ) -> Iterator[Weave]:
@@ -71,6 +79,13 @@ def varied_weaves(
             yield from eased_weaves(band, redrawn, len(weave.strands))
 
 
+def round_locks(weave: Weave, count: int, pattern: PatternName, repeats: int | None) -> Weave:
+    """The start of another pattern. Locked strands take its last places, since the first ones define it."""
+    locked = [weave.strands[index] for index in weave.locked]
+    blanks = [np.empty(0)] * (count - len(locked))
+    return Weave(blanks + locked, tuple(range(len(blanks), count)), pattern, repeats)
+
+
 def patterned_weaves(
     random: Generator, band: Band, kept: Weave, count: int, repeats_range: Span
 ) -> Iterator[Weave]:
@@ -81,8 +96,8 @@ def patterned_weaves(
     shapes = [tuple(random.random(SHAPE_SIZE).round(3).tolist()) for _ in range(_REDRAWS)]
     drafts = [replace(kept, repeats=repeats, shape=shape) for shape in shapes]
     if kept.pattern in ("repeat", "mirror"):  # The others are tidy in every shape.
-        drafts[:_SHAPES_COMPARED] = sorted(
-            drafts[:_SHAPES_COMPARED], key=lambda draft: clutter(band, _woven(band, draft, count).strands)
+        drafts[:_COMPARED] = sorted(
+            drafts[:_COMPARED], key=lambda draft: clutter(band, _woven(band, draft, count).strands)
         )
     for draft in drafts:
         yield from eased_weaves(band, draft, count, fewest=kept.repeats or int(repeats_range[0]))

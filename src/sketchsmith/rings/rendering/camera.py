@@ -48,8 +48,8 @@ def require_within(name: str, value: float, bounds: tuple[float, float]) -> None
 FRONT = View()
 VIEWS = {
     "angled": FRONT,
-    "upright": View(turn=50, tilt=22, upright=True),
-    "top": View(tilt=90),
+    "upright": View(turn=50, tilt=22, zoom=0.9, upright=True),
+    "top": View(tilt=90, zoom=0.85),
     "side": View(tilt=0),
 }
 

@@ -169,7 +169,10 @@ def _tinted(picture: Picture, cover: Floats, alloy: Metal, model: "Translator") 
     if alloy.colour is None or all(condition.name != "metal" for condition in model.conditions):
         return picture
     inked = cover[..., 0] > 0
-    gain = 1 + cover[inked] * (np.divide(alloy.colour, REFLECTANCE[alloy.look]) - 1)
+    linear, look = backgrounds.to_linear(picture[inked]) + 1e-4, np.array(REFLECTANCE[alloy.look])
+    # Gold is paler at a glance, and deeper where it mirrors itself. So is the change of colour.
+    warmth = np.log(look[0] / look[2])
+    depth = (np.log(linear[:, :1] / linear[:, 2:]) / warmth).clip(0, 2) if warmth > 0.5 else 1
     tinted = picture.copy()
-    tinted[inked] = backgrounds.to_srgb(backgrounds.to_linear(picture[inked]) * gain)
+    tinted[inked] = backgrounds.to_srgb(linear * (alloy.colour / look) ** (depth * cover[inked]))
     return tinted
