@@ -118,9 +118,8 @@ def main(*, count: int = 1000, seed: int = 0, sample: int = 0) -> int:
         try:
             ring = rings.Ring.random(number, **settings, shop=shop)
         except SketchsmithError as error:
-            refusals[
-                "too weak" if isinstance(error, rings.TooWeak) else re.split(r": |\. ", str(error))[1]
-            ] += 1
+            cause = "too weak" if isinstance(error, rings.TooWeak) else re.split(r": |\. ", str(error))[1]
+            refusals[f"{cause}, at the stated repeats" if settings.get("repeats") else cause] += 1
             continue
         patterns[ring.pattern] += 1
         case = {"seed": number, **settings, **dict(shop.allowances)}

@@ -216,26 +216,20 @@ class Ring(Schema):
         pad = (self.pad or None) if pad is None else pad
         details = _details(band, size_system, metal or self.metal, pad, engraving, shop)
 
+        # `kept` ends as the strands that should not change, for the notice.
         kept = self._weave_of(count)
         if height is not None and count == len(self.strands):
             kept = replace(kept, strands=weaving.spanning(band, kept.strands))
         random = np.random.default_rng([round(angle * 1000) for angle, _ in self.strands[0].points])
-        weaves: Iterable[Weave]
         if family == "random":
-            stays = [
-                index in kept.locked or (self.pattern == "random" and points in (None, len(strand)))
-                for index, strand in enumerate(kept.strands)
-            ]
-            blanked = [old if stay else old[:0] for old, stay in zip(kept.strands, stays, strict=True)]
-            kept = Weave(blanked, kept.locked)
+            kept = self._blanked(kept, points)
             waves = points or self.points or shop.within_choices("points", DEFAULT_POINTS)
             weaves = weaving.random_weaves(random, band, kept, count, waves)
-            if height is not None or count != len(self.strands) or not all(stays):
+            if height is not None or count != len(self.strands) or not all(map(len, kept.strands)):
                 weaves = (weaving.reaching_edges(band, weave) for weave in weaves)
         elif family != self.pattern:
-            blank = weaving.round_locks(kept, count, family, repeats)
+            blank, kept = weaving.round_locks(kept, count, family, repeats), Weave([])
             weaves = weaving.patterned_weaves(random, band, blank, count, shop.ranges["repeats"])
-            kept = Weave([])
         else:
             fewest = repeats or int(shop.ranges["repeats"][0])
             weaves = weaving.eased_weaves(band, replace(kept, repeats=repeats or self.repeats), count, fewest)
@@ -259,6 +253,14 @@ class Ring(Schema):
         weaves = weaving.varied_weaves(random, self.band, own, amount, shop.ranges["repeats"])
         weave = weaving.first_castable(weaves, random, self.band, shop.limits, tidy=amount > 0)
         return _assemble(self.band, weave, details)
+
+    def _blanked(self, weave: Weave, points: int | None) -> Weave:
+        """Empty the unlocked strands that a random ring with these `points` has to redraw."""
+        strands = list(weave.strands)
+        for index in weave.free:
+            if self.pattern != "random" or points not in (None, len(strands[index])):
+                strands[index] = np.empty(0)
+        return Weave(strands, weave.locked)
 
     def _weave_of(self, count: int) -> Weave:
         """At most `count` strands. The last unlocked ones are left out."""
