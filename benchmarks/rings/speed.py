@@ -16,7 +16,7 @@ import torch
 
 from sketchsmith import rings
 from sketchsmith.images import write_image
-from sketchsmith.networks import ResnetGenerator
+from sketchsmith.networks.published import ResnetGenerator
 
 # The sampler wants a full grid. 32 would be rounded up to 35, which would flatter the neural render.
 TRACED_SAMPLES = 30

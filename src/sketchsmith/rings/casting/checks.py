@@ -142,7 +142,7 @@ def inspect(ring: Ring, shop: Shop) -> list[Finding]:
         (
             "strength",
             frame.least >= limits.min_strength,
-            f"{frame.least:.2f} of a plain 1 mm band, squeezed "
+            f"{frame.least:.2f} times that of a plain 1 mm band, squeezed "
             f"{'across' if frame.least == frame.across else 'along the finger'}, "
             f"and it needs {limits.min_strength:g}",
         ),

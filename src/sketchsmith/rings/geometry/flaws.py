@@ -13,7 +13,7 @@ import numpy as np
 from sketchsmith.rings.geometry.curves import Band, Floats, ahead, behind, curvature, samples_for
 from sketchsmith.rings.shop import Limits
 
-# A tube folds through itself where curvature times wire radius passes 1. This leaves room for polish.
+# The inside of a bend becomes a crease where curvature times wire radius reaches 1.
 MAX_BEND = 0.75
 
 _SAMPLES = 384

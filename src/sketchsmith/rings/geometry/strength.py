@@ -53,7 +53,7 @@ def strength(band: Band, strands: Sequence[Floats]) -> Strength:
     factors = splu(frame, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0)
     gives = (loads * factors.solve(loads)).sum(axis=0)
 
-    # A thin ring under two opposite forces (Roark's Formulas, circular rings, case 1).
+    # The closed form for a thin ring under two opposite forces.
     plain = (math.pi / 4 - 2 / math.pi) * ((band.bore + 1) / 2) ** 3 / (math.pi / 64)
     return Strength(*(plain / max(float(part.max()), 1e-9) for part in np.split(gives, 2)))
 
