@@ -5,7 +5,7 @@ the line width of the drawing, and laid on the drawing's true ink. A refusal cou
 
     python -m benchmarks.rings.fitting [--count 100] [--study FOLDER] [--sheet FILE.png]
 
-The constants were chosen with seeds 1 to 5, and on the study's training sketches.
+The constants were chosen with seeds 1 to 6.
 """
 
 import json
@@ -53,6 +53,18 @@ def generated(style: Style, count: int, seed: int) -> Iterator[Case]:
         yield sketched_at_random(ring, style, random)
 
 
+def at_defaults(count: int, seed: int) -> Iterator[Case]:
+    for number in range(count):
+        random = np.random.default_rng((seed, number))
+        ring = rings.Ring.random(int(random.integers(2**31)), strands=1 + number % 4)
+        yield sketched_at_random(ring, rings.STYLES[number % len(rings.STYLES)], random)
+
+
+def photographed(sketches: list[Picture], seed: int) -> Iterator[Case]:
+    for number, sketch in enumerate(sketches):
+        yield Case(*photograph(sketch, 1000 * seed + 100 + number))
+
+
 def patterned(count: int, seed: int) -> Iterator[Case]:
     patterns = [name for name in rings.PATTERNS if name != "random"]
     for number in range(count):
@@ -69,7 +81,7 @@ def sketched_at_random(ring: rings.Ring, style: Style, random: np.random.Generat
 
 
 def overlap(found: Fit, case: Case) -> float:
-    """The best over line widths, since a pen does not draw a wire to scale."""
+    """Where the true ring is unknown, the pen is scaled to lay down as much ink as the drawing has."""
     view, pixels = rings.View(found.turn, found.tilt), 500
     camera, band = Camera(found.ring, view, pixels), found.ring.band
     angles = np.arange(len(found.lines[0])) * 360 / len(found.lines[0])
@@ -92,7 +104,7 @@ def overlap(found: Fit, case: Case) -> float:
         return np.asarray(placed) > 127
 
     own = sketched(1)
-    inked = own if case.truth else sketched(ink.sum() / own.sum())
+    inked = own if case.truth or not own.any() else sketched(ink.sum() / own.sum())
     return float((inked & ink).sum() / (inked | ink).sum())
 
 
@@ -142,17 +154,19 @@ def main(
 ) -> None:
     """
     Args:
-        study: A folder of the ring study's sketches. Each is also fitted as three simulated photos.
+        study: The ring study's data, with trainA and testA. Each sketch is also fitted as a simulated photo.
         sheet: A picture to write, of each drawing beside its fit.
     """
     sets = {style: generated(style, count, seed) for style in rings.STYLES if count}
-    sets |= {"patterns": patterned(-(-count // 3), seed)} if count else {}
+    sets |= {"defaults": at_defaults(count, seed), "patterns": patterned(-(-count // 3), seed)} if count else {}
     if study:
-        sketches = [read_image(path) for path in list_images(study)]
-        sets["study"] = (Case(each, each[..., 1] < 128) for each in sketches)
-        sets["study_as_photos"] = (
-            Case(*photograph(each, 1000 * seed + number)) for number, each in enumerate(sketches * 3)
-        )
+        # The training sketches that are left out include all that the constants were chosen on.
+        training = list_images(study / "trainA")
+        unseen = [path for index, path in enumerate(training) if index % 4 == 2 and index % 13 != 4]
+        for name, paths in (("study_train", unseen), ("study_test", list_images(study / "testA"))):
+            sketches = [read_image(path) for path in paths]
+            sets[name] = iter([Case(each, each[..., 1] < 128) for each in sketches])
+            sets[f"{name}_as_photos"] = photographed(sketches, seed)
     pictures: list[list[Picture]] = []
     for name, cases in sets.items():
         print(name, json.dumps(measure(cases, check, pictures)), flush=True)

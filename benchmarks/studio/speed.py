@@ -13,15 +13,18 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from urllib.parse import urlsplit
 
 import cyclopts
 import psutil
 
+from benchmarks.rings.photos import photograph
 from benchmarks.studio.driving import chromium, running, wait_until_settled
 from sketchsmith.errors import has_extra
-from sketchsmith.rings import Ring
+from sketchsmith.images import encode_image, resize
+from sketchsmith.rings import Ring, sketch
+from sketchsmith.rings.rendering.sketches import Pen
 
 CLIENTS = 20
 STARTS = 5
@@ -129,11 +132,37 @@ def while_tracing(url: str) -> dict[str, float]:
     return {"trace_seconds": round(took, 1), **spread([each for _, each in visitor.result()])}
 
 
+def price_after_clients_left(url: str, count: int = 30) -> float:
+    """Seconds for a price, after `count` clients each asked for one and left."""
+    *abandoned, own = (Ring.random(seed, strands=5) for seed in range(count + 1))
+    with ExitStack() as clients:
+        for ring in abandoned:
+            clients.enter_context(connect(url)).request("POST", "/api/ring/check", ring.to_json().encode())
+        time.sleep(0.2)
+    with connect(url) as connection:
+        started = time.perf_counter()
+        assert post(connection, "check", own) == 200
+        return round(time.perf_counter() - started, 2)
+
+
+def large_photo_to_design(url: str) -> float:
+    """Seconds for a simulated photo of 48 megapixels."""
+    photo, _ = photograph(sketch(Ring.random(1), "flat", pixels=800, pen=Pen(0.14)), 0)
+    body = encode_image(resize(photo, 6000, 8000), ".jpg")
+    with connect(url) as connection:
+        started = time.perf_counter()
+        connection.request("POST", "/api/ring/fit", body)
+        assert connection.getresponse().status == 200
+        return round(time.perf_counter() - started, 2)
+
+
 def main(*, seconds: float = 60) -> None:
     starts = [seconds_to_first_picture() for _ in range(STARTS)]
     figures: dict = {"command_to_first_picture_seconds": round(statistics.median(starts), 2)}
     with running("studio") as (url, pid):
         figures["control_to_picture"] = control_to_picture(url)
+        figures["price_after_clients_left_seconds"] = price_after_clients_left(url)
+        figures["large_photo_to_design_seconds"] = large_photo_to_design(url)
         figures["under_load"] = under_load(url, pid, seconds)
         if has_extra("trace"):
             figures["while_tracing"] = while_tracing(url)

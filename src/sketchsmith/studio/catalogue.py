@@ -1,5 +1,6 @@
 """What a visitor can choose from. A shop's rates and mark-up are its own business, and are left out."""
 
+import logging
 import math
 from contextlib import suppress
 from functools import cache
@@ -14,6 +15,8 @@ from sketchsmith.rings.shop import Contact
 
 _SHOWPIECE_METAL = "yellow-gold"  # For a shop that does not list what it sells.
 _BORE_STEP = 0.05  # Finer than any chart's steps, so that no size is missed.
+
+_log = logging.getLogger(__name__)
 
 
 class MetalChoice(BaseModel):
@@ -69,11 +72,19 @@ def catalogue_of(shop: rings.Shop) -> Catalogue:
         can_trace=has_extra("trace"),
         takes_orders=shop.orders.enabled,
         contact=shop.contact,
-        collection=[
-            CollectionDesign(name=each.name, description=each.description, design=each.ring)
-            for each in rings.collection(shop)
-        ],
+        collection=_collection_of(shop),
     )
+
+
+def _collection_of(shop: rings.Shop) -> list[CollectionDesign]:
+    try:
+        designs = rings.collection(shop)
+    except SketchsmithError as error:  # A design file went or changed after the shop file was read.
+        _log.warning("The collection is left out. %s", error)
+        return []
+    return [
+        CollectionDesign(name=each.name, description=each.description, design=each.ring) for each in designs
+    ]
 
 
 def _pattern_choice(name: PatternName, shop: rings.Shop) -> PatternChoice:

@@ -9,7 +9,7 @@ from sketchsmith.rings.fitting import Fit
 from sketchsmith.rings.fitting.lifting import lift
 from sketchsmith.rings.fitting.loops import ANGLES, Loops
 from sketchsmith.rings.fitting.outline import Outline, likely_roll, outline_of
-from sketchsmith.rings.fitting.routing import trace_strands
+from sketchsmith.rings.fitting.routing import rough_misfit, trace_strands
 from sketchsmith.rings.fitting.strands import with_heights
 from sketchsmith.rings.geometry.curves import Floats
 from sketchsmith.rings.geometry.weaving import TooWeak
@@ -20,7 +20,7 @@ from sketchsmith.rings.shop import Shop
 
 MIN_OVERLAP = 0.7
 
-_GOOD_OVERLAP = 0.9
+_POOR_OVERLAP, _GOOD_OVERLAP = 0.78, 0.9
 _WORTH_A_ROLL = 0.04  # Of overlap.
 _TALLEST_LIKELY = 1.1  # In bores. A ring that is drawn askew fits as a very tall one.
 _BROADEST_STROKE = 0.2  # The wire's radius over the ring's.
@@ -50,12 +50,12 @@ def fit_ink(ink: Ink, blank: Ring, counts: range, tilt: float | None, keep_wire:
 
     upright = outline_of(ink)
     best = attempt(upright)
-    is_tall = upright.mask.shape[0] > upright.mask.shape[1]
-    for roll in (likely_roll(upright), 90.0 * is_tall):  # A phone is often held sideways.
-        if roll and merit(best) < _GOOD_OVERLAP:
-            rolled = attempt(outline_of(ink, roll))
-            if merit(rolled) > merit(best) + _WORTH_A_ROLL:
-                best = rolled
+    if merit(best) < _GOOD_OVERLAP:
+        rolls = {likely_roll(upright), 90.0} - {0.0}  # A phone is often held sideways.
+        outlines = [outline_of(ink, roll) for roll in sorted(rolls)]
+        likeliest = min(outlines + [upright] * (merit(best) > _POOR_OVERLAP), key=rough_misfit)
+        if likeliest is not upright and merit(rolled := attempt(likeliest)) > merit(best) + _WORTH_A_ROLL:
+            best = rolled
     if isinstance(best, SketchsmithError):
         raise best
     return best

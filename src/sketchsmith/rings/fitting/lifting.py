@@ -11,15 +11,14 @@ from scipy.sparse.csgraph import connected_components
 
 from sketchsmith.rings.fitting.loops import ANGLES, Loops, mirrored
 from sketchsmith.rings.geometry.curves import Floats
-
-TILTS = (15.0, 60.0)
+from sketchsmith.rings.rendering.camera import TILT_RANGE
 
 _LOOSE = 0.5  # What each further piece costs, as a height in radii of the ring.
 
 
 def lift(loops: Loops, tilt: float | None) -> tuple[Floats, float]:
     """Each strand's height at `ANGLES`, in radii of the ring, and the tilt in degrees."""
-    tilts = np.arange(TILTS[0], TILTS[1] + 0.1, 0.5) if tilt is None else np.array([tilt])
+    tilts = np.arange(TILT_RANGE[0], TILT_RANGE[1] + 0.1, 0.5) if tilt is None else np.array([tilt])
     slant = np.radians(tilts)[:, None, None]
     ups, best = -loops.rows / loops.radius, None
     for flips in product((False, True), repeat=len(loops)):

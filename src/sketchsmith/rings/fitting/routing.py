@@ -13,7 +13,7 @@ from sketchsmith.rings.geometry.curves import Floats, ahead, behind
 _PLAIN_GAIN = 6.0  # Less may come from a wrong turn of another strand.
 _SURE_GAIN = 2.0
 # Three strands can all but hide a fourth. It counts if it removes most of the little misfit that is left.
-_LEAST_GAINS, _LEAST_RATIO = {2: _SURE_GAIN, 3: 0.8, 4: 0.15, 5: 0.2}, 1.55
+_LEAST_GAINS, _LEAST_RATIO = {2: _SURE_GAIN, 3: 0.4, 4: 0.15, 5: 0.2}, 1.55
 _TOUCHING = 1.6  # In radii of the wire.
 _REROUTED = 3
 _KINK = 2e-6  # Harmonics past about the ninth count in full as kinks.
@@ -55,6 +55,16 @@ def trace_strands(outline: Outline, counts: range) -> Loops:
     # Where no ring fits exactly, as in perspective or by hand, chasing the ink would kink the wires.
     looseness = np.clip(error / len(loops) - 0.2, 0, 1.5)
     return refined(loops, outline, steps=3, smoothing=1 + 60 * looseness**3)
+
+
+def rough_misfit(outline: Outline) -> float:
+    """A quick measure of how ill the ink suits an upright ring: the share that two strands leave."""
+    finder, loops = PathFinder(outline), Loops.none_on(outline)
+    if loops.radius < 2 * outline.radius:
+        return np.inf
+    for _ in range(2):
+        loops = refined(loops.plus(finder.next_strand(loops)), outline, steps=2, finest=0.35)
+    return misfit(loops, outline) * loops.radius / len(outline.points)
 
 
 def _is_worth_it(count: int, without: float, with_it: float) -> bool:

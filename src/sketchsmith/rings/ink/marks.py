@@ -10,7 +10,7 @@ Box = tuple[slice, slice]
 RIVAL = 0.75  # A closed mark with this share of the best score could as well be the ring.
 
 _NEIGHBOURS = np.ones((3, 3))
-_OPEN_OUTLINE = 0.12  # What a mark that encloses nothing scores, against one that is closed.
+_OPEN_OUTLINE = 0.08  # What a mark that encloses nothing scores, against one that is closed.
 _BLOT = 5  # In strokes.
 _HOLLOW = 0.25  # A closed outline has at least this share of its area as bare paper.
 
@@ -27,7 +27,8 @@ class Mark:
 
     @property
     def closure(self) -> float:
-        return max(min(self.enclosed / _HOLLOW, 1), _OPEN_OUTLINE)
+        """Broad strokes can fill most of a ring's openings, so a bold mark counts as partly closed."""
+        return max(min(self.enclosed / _HOLLOW, 1), _OPEN_OUTLINE + min(float(self.mask.mean()), 0.35))
 
     @property
     def score(self) -> float:

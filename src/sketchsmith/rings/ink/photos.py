@@ -93,12 +93,16 @@ def _sightings(darkness: np.ndarray) -> Iterator[_Sighting]:
         for mark in find_marks(darkness > threshold, round(_GAP * side), most=5):
             if max(mark.mask.shape) < _SMALLEST_RING * side or mark.mask.mean() > 0.85:
                 continue
+            # The table round the sheet, or the sheet's own edge. No ring is so square.
+            share = min(np.divide(mark.mask.shape, darkness.shape))
+            if share > 0.95 or (share > 0.6 and mark.area > 0.83 * mark.mask.size and mark.enclosed > 0.85):
+                continue
             within = darkness[mark.box]
             strength = float(np.median(within[mark.mask]))
             beside = ndimage.maximum_filter(mark.mask, 11) & ~ndimage.maximum_filter(mark.mask, 5)
             clearness = 1 - np.mean(within[beside] > 0.3 * strength) if beside.any() else 0
             score = mark.score * strength * clearness**2 * (_AT_THE_EDGE if mark.at_edge else 1)
-            if mark.mask.mean() > 0.1 and mark.closure > 0.5 and not mark.at_edge:
+            if mark.mask.mean() > 0.1 and not mark.at_edge:
                 score *= max(1 - blot_share(mark.mask), 0)
             yield _Sighting(mark, float(score))
 
@@ -120,7 +124,7 @@ def _ink_of(sighting: _Sighting, darkness: np.ndarray) -> np.ndarray:
     seen = np.zeros(_halved(darkness).shape, bool)
     seen[mark.box] = mark.mask
     seen = seen.repeat(2, axis=0).repeat(2, axis=1)[around][: len(nearby), : nearby.shape[1]]
-    marked = inked > 0.5
+    marked = _without_crumbs(inked > 0.5, nearby > 0.85 * strength, 0.2 * max(mark.mask.shape))
     labels, _ = ndimage.label(ndimage.maximum_filter(marked, round(_GAP * max(darkness.shape)) | 1))
     kept = marked & np.isin(labels, labels[seen & marked])
     ink = np.zeros_like(darkness)
@@ -129,8 +133,16 @@ def _ink_of(sighting: _Sighting, darkness: np.ndarray) -> np.ndarray:
         for other in find_marks(marked & ~kept, 3, most=4):
             if ring.is_in_line_with(other) and other.closure > 0.5:
                 kept[other.box] |= other.mask
-        ink[around] = inked * ndimage.maximum_filter(_without_tails(kept), 3)
+        ink[around] = inked * ndimage.maximum_filter(kept if is_broad else _without_tails(kept), 3)
     return ink
+
+
+def _without_crumbs(marked: np.ndarray, dark: np.ndarray, length: float) -> np.ndarray:
+    """Drop pieces that are both short and pale, as are dots and what is left of the ruling."""
+    labels, _ = ndimage.label(marked, np.ones((3, 3)))
+    is_kept = np.array([False] + [max(marked[box].shape) > length for box in ndimage.find_objects(labels)])
+    is_kept[labels[dark & marked]] = True
+    return is_kept[labels]
 
 
 def _around(box: Box, shape: tuple[int, ...]) -> Box:

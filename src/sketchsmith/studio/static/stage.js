@@ -16,7 +16,7 @@ const ZOOMS = [1, 6];
 const TRACED_PIXELS = 900;
 const CAPTIONS = {
   preview: "A neural network's preview. Drag to turn.",
-  solid: "The very solid that will be cast. Drag to turn, and scroll or pinch to zoom.",
+  solid: "The very solid. Drag to turn, and scroll or pinch to zoom.",
   band: "The band unrolled, to scale.",
   tracing: "A neural network's preview, while the light is traced…",
   traced: "Path-traced from the design.",
