@@ -158,7 +158,9 @@ def main(
         sheet: A picture to write, of each drawing beside its fit.
     """
     sets = {style: generated(style, count, seed) for style in rings.STYLES if count}
-    sets |= {"defaults": at_defaults(count, seed), "patterns": patterned(-(-count // 3), seed)} if count else {}
+    sets |= (
+        {"defaults": at_defaults(count, seed), "patterns": patterned(-(-count // 3), seed)} if count else {}
+    )
     if study:
         # The training sketches that are left out include all that the constants were chosen on.
         training = list_images(study / "trainA")

@@ -17,7 +17,6 @@ import sketchsmith
 from sketchsmith.rings import from_share_code
 from sketchsmith.studio.ring_app import ring_app
 
-
 # Each driver's command, and what it is asked for. WebKit has no headless mode.
 DRIVERS = {
     "firefox": (["geckodriver"], {"moz:firefoxOptions": {"args": ["-headless"]}}),
@@ -68,7 +67,9 @@ def started(programs, capabilities):
 
         try:
             eventually(is_ready)
-            session = client.post("session", json={"capabilities": {"alwaysMatch": capabilities}}).json()["value"]
+            session = client.post("session", json={"capabilities": {"alwaysMatch": capabilities}}).json()[
+                "value"
+            ]
             assert "sessionId" in session, session
             yield Browser(client, session["sessionId"])
             client.delete(f"session/{session['sessionId']}")
@@ -119,4 +120,6 @@ def test_a_drawn_ring_is_ordered(name, tmp_path):
         assert (len(order.design.strands), order.design.metal) == (2, "silver")
         assert browser.evaluate(f"{find('#reference')}.textContent") == order.reference
         assert browser.evaluate(f"{find('#price')}.textContent") == order.quote.rows["Price"]
-        eventually(lambda: from_share_code(browser.evaluate("location.hash").partition("=")[2]) == order.design)
+        eventually(
+            lambda: from_share_code(browser.evaluate("location.hash").partition("=")[2]) == order.design
+        )
