@@ -64,6 +64,16 @@ def test_the_ring_is_found_among_table_ruling_note_and_shadow(desk):
     assert pixels_off(found, [line + np.array((LEFT, TOP)) for line in lines_of(RING)]) < 2.5
 
 
+def test_shaky_lines_that_cross_give_wires_that_cross():
+    def crossings(ring):
+        is_above = np.greater(*heights_of(ring))
+        return (is_above != np.roll(is_above, 1)).sum()
+
+    ring = Ring.random(1, strands=2)
+    found = rings.fit(rings.sketch(ring, "flat", pixels=800, pen=Pen(0.14, 0.04)))
+    assert crossings(found.ring) == crossings(ring)
+
+
 def test_a_48_megapixel_photo_is_taken(studio, tmp_path):
     Image.fromarray(on_a_desk(FINE)).resize((6200, 7750), Image.Resampling.NEAREST).save(tmp_path / "big.jpg")
     answer = studio.post("api/ring/fit", content=(tmp_path / "big.jpg").read_bytes()).json()

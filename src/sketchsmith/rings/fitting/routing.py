@@ -3,6 +3,7 @@
 from itertools import combinations, combinations_with_replacement
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from sketchsmith.rings.fitting.loops import ROUGHNESS, Loops, mirrored, misfit, refined, series_of
 from sketchsmith.rings.fitting.outline import Outline
@@ -14,9 +15,10 @@ _PLAIN_GAIN = 6.0  # Less may come from a wrong turn of another strand.
 _SURE_GAIN = 2.0
 # Three strands can all but hide a fourth. It counts if it removes most of the little misfit that is left.
 _LEAST_GAINS, _LEAST_RATIO = {2: _SURE_GAIN, 3: 0.4, 4: 0.15, 5: 0.2}, 1.55
-_TOUCHING = 1.6  # In radii of the wire.
+_TOUCHING = 2.5  # In radii of the wire.
 _REROUTED = 3
-_KINK = 2e-6  # Harmonics past about the ninth count in full as kinks.
+_KINK = 6e-6  # Harmonics past about the seventh count in full as kinks.
+_FADE = 1.0  # Samples.
 _SWAPS = 12
 _STRIDE = 4
 
@@ -80,9 +82,9 @@ def _untangled(loops: Loops) -> Loops:
             for other in (mirrored(rows[two]), rows[two])[: 1 + (one != two)]:
                 stretches = _stretches(rows[one], other, _TOUCHING * loops.wire_radius, one == two)
                 if len(stretches):
-                    pair = np.stack(
-                        (np.where(stretches, other, rows[one]), np.where(stretches, rows[one], other))
-                    )
+                    # Faded in, since two strands that should cross have been rounded off, and only come near.
+                    moves = gaussian_filter1d(stretches * 1.0, _FADE, mode="wrap") * (other - rows[one])
+                    pair = np.stack((rows[one] + moves, other - moves))
                     gains = _roughness(np.stack((rows[one], other))).sum() - _roughness(pair).sum(axis=0)
                     gains /= 1 + (one == two)
                     if gains.max() > gain + 1e-6:
