@@ -1,14 +1,25 @@
-"""Install sketchsmith outside the checkout, from a wheel and from a git URL, and use it there."""
+"""Install sketchsmith outside the checkout and use it there.
+
+First from a wheel with no extras, and then from a git URL with the lowest versions that it declares.
+"""
 
 import re
 import subprocess
 import sys
 import tempfile
+import tomllib
 import urllib.request
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+EXTRAS = ("train", "metrics", "trace", "video", "heic")
+
+
+def lowest_versions() -> list[str]:
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = (one for name in EXTRAS for one in project["optional-dependencies"][name])
+    return sorted({one.replace(">=", "==") for one in (*project["dependencies"], *extras)})
 
 
 def main(folder: Path) -> None:
@@ -25,6 +36,7 @@ def main(folder: Path) -> None:
     (wheel,) = folder.glob("*.whl")
     run("pip", "install", wheel)
     run("python", "-c", "import torch", succeeds=False)
+    run("sketchsmith", "doctor")
     run("sketchsmith", "ring", "new", "--out", "ring.json", "--seed", 1)
     run("sketchsmith", "ring", "render", "ring.json", "--out", "ring.png")
     run("sketchsmith", "ring", "export", "ring.json", "--out", "ring.stl")
@@ -43,29 +55,30 @@ def main(folder: Path) -> None:
 
     url = ROOT.as_uri().replace("file://", "file://localhost", 1)  # Older pips insist on a host.
     run("pip", "uninstall", "--yes", "sketchsmith")
-    run(
-        "pip",
-        "install",
-        "--constraint",
-        ROOT / "constraints.txt",
-        f"sketchsmith[train,trace] @ git+{url}",
-    )
+    source = f"sketchsmith[{','.join(EXTRAS)}] @ git+{url}"
+    run("pip", "install", "--no-compile", source, *lowest_versions(), "pytest", "httpx", "playwright")
     run("sketchsmith", "ring", "dataset", "--out", "rings", "--count", 4, "--pixels", 32)
+    for method in ("pix2pix", "restore"):
+        run(
+            "sketchsmith",
+            "train",
+            "rings",
+            "--out",
+            method,
+            "--steps",
+            2,
+            "--method",
+            method,
+            "--backbone",
+            "none",
+        )
+    run("sketchsmith", "translate", "restore", "rings/testA", "--out", "translated")
     run(
-        "sketchsmith",
-        "train",
-        "rings",
-        "--out",
-        "run",
-        "--steps",
-        2,
-        "--method",
-        "pix2pix",
-        "--backbone",
-        "none",
+        "sketchsmith", "evaluate", "translated", "rings/testB", "--metrics", "psnr,ssim", "--report", "scores"
     )
-    run("sketchsmith", "translate", "run", "rings/testA", "--out", "translated")
-    print("The wheel and the git URL both install and work.")
+    tests = (ROOT / "tests" / name for name in ("images", "video", "server"))
+    run("pytest", "--quiet", "-p", "no:cacheprovider", *tests)
+    print("The wheel works, and so does the git URL at the lowest versions.")
 
 
 if __name__ == "__main__":

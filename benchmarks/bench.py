@@ -81,7 +81,7 @@ def fast_step(scratch: Path) -> None:
         timing(loop, "save") as saving,
         timing(Sampler, "batch") as cutting,
         timing(Trainer, "step") as stepping,
-        mock.patch.object(runner, "_publish", side_effect=lambda finished, _: finished),
+        mock.patch.object(runner, "publish", side_effect=lambda finished, _: finished),
     ):
         settings = default_recipe("fast").model_dump(exclude_none=True)
         finished = sketchsmith.train(
@@ -156,9 +156,11 @@ def translating(scratch: Path) -> None:
 def stream(data: Path, pairs: int) -> tuple[float, float, float]:
     """Seconds to the first batch, and the peak memory then and after `pairs` pairs, with no network."""
     started = time.perf_counter()
-    recipe, scan, _ = plan(find_layout(data), {"data": {"batch_size": 8, "large_crops": 0}}, "Settings")
-    scan.fingerprint()
-    sampler = Sampler(load_dataset(scan, recipe, CPU, print, quiet=True), recipe, 16, CPU)
+    planned = plan(
+        find_layout(data), {"method": "csgan-plus", "data": {"batch_size": 8, "large_crops": 0}}, "Settings"
+    )
+    assert planned.scan.fingerprint
+    sampler = Sampler(load_dataset(planned, CPU, print, quiet=True), planned.recipe, 16, CPU)
     sampler.batch(0)
     seconds, at_first = time.perf_counter() - started, peak_megabytes(CPU)
     for number in range(pairs // 8):

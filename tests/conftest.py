@@ -28,7 +28,7 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def pairs(tmp_path_factory):
-    return toy.write_pairs(tmp_path_factory.mktemp("pairs"), 24)
+    return toy.write_pairs(tmp_path_factory.mktemp("pairs"), 24, grain=2)
 
 
 @pytest.fixture(scope="session")
@@ -38,15 +38,15 @@ def backbone(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def run(pairs, tmp_path_factory):
-    """A finished run of the default method, with both directions."""
+    """A finished run with both directions."""
     folder = tmp_path_factory.mktemp("runs") / "boxes & <b>"
-    return sketchsmith.train(pairs, folder, steps=150, config=toy.small(), device="cpu", quiet=True)
+    config = toy.small(method="csgan-plus")
+    return sketchsmith.train(pairs, folder, steps=150, config=config, device="cpu", quiet=True)
 
 
 @pytest.fixture
 def no_export(monkeypatch):
-    """Exporting takes seconds, and has tests of its own."""
-    monkeypatch.setattr("sketchsmith.training.runner.export", lambda *arguments: None)
+    toy.replace_export(monkeypatch.setattr, lambda *arguments: None)
 
 
 @pytest.fixture

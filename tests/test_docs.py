@@ -61,8 +61,8 @@ def in_miniature(monkeypatch, run):
     for module in ("training.plan", "comparison.runner"):
         monkeypatch.setattr(f"sketchsmith.{module}.resolve", shrunk)
     monkeypatch.setattr(rings, "dataset", lambda out, _, **given: dataset(out, 2, **given | {"pixels": 32}))
-    monkeypatch.setattr(
-        "sketchsmith.training.runner.export",
+    toy.replace_export(
+        monkeypatch.setattr,
         lambda _, info, __, path: shutil.copy(run.models[info.direction], path),
     )
     monkeypatch.setattr("sketchsmith.networks.pretrained.try_to_load_from_cache", lambda *_, **__: None)

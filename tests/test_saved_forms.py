@@ -63,7 +63,7 @@ def form(request, tmp_path):
 def test_train(form, tmp_path):
     write_image(tmp_path / "trainB" / f"{form.stem}.png", CLEAN)
     made = plan(find_layout(tmp_path), {}, "Settings")
-    data = load_dataset(made.scan, made.recipe, torch.device("cpu"), pytest.fail, quiet=True)
+    data = load_dataset(made, torch.device("cpu"), pytest.fail, quiet=True)
     pictures = data.cache.get(data.training["a"][0]).pictures
     assert made.scan.paired and alike(pictures["a"].numpy(), pictures["b"].numpy())
 

@@ -46,5 +46,5 @@ def test_a_version_1_checkpoint_is_not_resumed_with_its_categories_renamed(tmp_p
     copy = shutil.copytree(STORED, tmp_path / "copy")
     metadata = copy / "data" / "trainB" / "metadata.jsonl"
     metadata.write_text(metadata.read_text().replace("blue", "sky"))
-    with pytest.raises(sketchsmith.SketchsmithError, match=r"conditions were paint \(blue, red\)"):
+    with pytest.raises(sketchsmith.SketchsmithError, match="'sky' is not a known paint"):
         sketchsmith.train(copy / "data", copy / "run", steps=301, quiet=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 import toy
 
 import sketchsmith
-from sketchsmith.training import loop, runner
+from sketchsmith.training import loop
 from sketchsmith.utils.files import write_atomically
 
 STEPS = 8
@@ -17,7 +17,9 @@ SETTINGS = {
     # At the papers' rate, Adam blows rounding up within a few steps, even between two counts of threads.
     "paper": toy.small("paper", method="csgan", step={"pool": 5}, optimizer=SLOW),
     "fast": toy.small(
-        optimizer={"bfloat16": False, "winograd": False}, data={"crop": 16, "large_crops": 0.4}
+        method="csgan-plus",
+        optimizer={"bfloat16": False, "winograd": False},
+        data={"crop": 16, "large_crops": 0.4},
     ),
 }
 
@@ -41,7 +43,7 @@ def stall_at_step_four(marker):
 
 if __name__ == "__main__":
     data, out = map(Path, sys.argv[1:3])
-    runner.export = lambda *_: None
+    toy.replace_export(setattr, lambda *_: None)
     loop.SAVE_EVERY_SECONDS, loop._SAVING_SHARE = 0, 1e9
     if sys.argv[3] == "stall":
         stall_at_step_four(out / "stalled")

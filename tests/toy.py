@@ -34,9 +34,11 @@ def pair(seed, height=32, width=32, colour=RED):
     return paint(mask, INK, PAPER), paint(mask, colour, GROUND)
 
 
-def write_pairs(root, count=16, folders=("trainA", "trainB"), first=0, **shape):
+def write_pairs(root, count=16, folders=("trainA", "trainB"), first=0, grain=0, **shape):
+    """Without `grain`, the targets have two colours, and are taken for label maps."""
     for seed in range(first, first + count):
         for folder, picture in zip(folders, pair(seed, **shape), strict=True):
+            picture += np.random.default_rng(seed).integers(0, grain + 1, picture.shape, np.uint8)
             write_image(root / folder / f"{seed}.png", picture)
     return root
 
@@ -82,12 +84,20 @@ def write_backbone(path):
     return path
 
 
+def replace_export(patch, export):
+    """Exporting takes seconds, and has tests of its own. Without a true model file, none is scored."""
+    from sketchsmith.training import publishing
+
+    patch(publishing, "export", export)
+    patch(publishing, "score_delivered", lambda *_: None)
+
+
 def train_saving_every_step(data, out, steps, saving):
     """For a process that will be killed. It sets `saving` as its third save begins."""
-    from sketchsmith.training import loop, runner
+    from sketchsmith.training import loop
     from sketchsmith.training.run import checkpoint
 
-    runner.export = lambda *_: None
+    replace_export(setattr, lambda *_: None)
     if saving is not None:
         loop.SAVE_EVERY_SECONDS, loop._SAVING_SHARE = 0, 1e9
         saves = itertools.count()

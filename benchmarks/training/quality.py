@@ -7,6 +7,7 @@ DATA holds cuhk/, facades/ and rings/. A study is cuhk-MINUTES, facades-MINUTES,
 
 import statistics
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cyclopts
@@ -20,6 +21,8 @@ from sketchsmith import rings
 from sketchsmith.comparison.reproduction import PUBLISHED_SSIM
 from sketchsmith.images import Picture, list_images, read_image
 from sketchsmith.utils.files import write_atomically
+
+compare = partial(sketchsmith.compare, score_size=256)
 
 DIRECTIONS = {"cuhk": "AtoB", "facades": "BtoA"}
 CLAIMS = {
@@ -37,12 +40,12 @@ def as_files(out: Path, entries: dict[str, dict]) -> list[Path]:
 def defaults(data: Path, out: Path, seeds: str) -> str:
     name, minutes = out.name.split("-")
     options = {"direction": DIRECTIONS[name], "minutes": float(minutes), "seeds": seeds}
-    return sketchsmith.compare(data / name, out, methods="csgan-plus", **options).as_table()
+    return compare(data / name, out, methods="csgan-plus", **options).as_table()
 
 
 def all_methods(data: Path, out: Path) -> str:
     name = out.name.removeprefix("methods-")
-    found = sketchsmith.compare(data / name, out, direction=DIRECTIONS[name], minutes=2)
+    found = compare(data / name, out, direction=DIRECTIONS[name], minutes=2)
     return replace(found, published_ssim=PUBLISHED_SSIM[name]).as_table()
 
 
@@ -51,7 +54,7 @@ def claim(data: Path, out: Path) -> str:
     settings = {"method": "csgan", "data": {"crop": 64, "large_crops": 0.05}}
     files = as_files(out, {name: settings | {"losses": losses} for name, losses in CLAIMS.items()})
     folders = [data / "cuhk" / f"train{side}" for side in "AB"]
-    return sketchsmith.compare(folders, out, methods=files, seeds="0,1,2", steps=400).as_table()
+    return compare(folders, out, methods=files, seeds="0,1,2", steps=400).as_table()
 
 
 def partly_paired(_: Path, out: Path) -> str:
@@ -62,16 +65,16 @@ def partly_paired(_: Path, out: Path) -> str:
     pairs = write_atomically(data / "pairs.csv", "a_file,b_file\n" + "".join(named))
     ways = {"partly-paired": "auto", "pairs-alone": "paired", "unpaired-alone": "unpaired"}
     files = as_files(out, {name: {"data": {"pairing": pairing}} for name, pairing in ways.items()})
-    return sketchsmith.compare(data, out, methods=files, pairs=pairs, minutes=6).as_table()
+    return compare(data, out, methods=files, pairs=pairs, minutes=6).as_table()
 
 
 def unpaired_facades(data: Path, out: Path) -> str:
     options = {"direction": "BtoA", "pairing": "unpaired", "minutes": 17}
-    return sketchsmith.compare(data / "facades", out, methods="cyclegan", **options).as_table()
+    return compare(data / "facades", out, methods="cyclegan", **options).as_table()
 
 
 def unpaired_rings(data: Path, out: Path) -> str:
-    found = sketchsmith.compare(data / "rings", out, methods="cyclegan", seeds="0,1,2,3,4", minutes=10)
+    found = compare(data / "rings", out, methods="cyclegan", seeds="0,1,2,3,4", minutes=10)
     wires = [luminance(read_image(file)) < 128 for file in list_images(data / "rings" / "testA")]
     lines = [found.as_table()]
     for folder in (*sorted((out / "outputs").iterdir()), out / "targets"):

@@ -1,6 +1,7 @@
 """The error that users see: a plain message that names the cause, with no traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 EXTRA_MODULES = {
@@ -33,3 +34,12 @@ def name_some(things: Iterable[object], most: int = 5) -> str:
     names = [str(thing) for thing in things]
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+@contextmanager
+def naming(file: object) -> Iterator[None]:
+    """For a block whose errors say "It is ..." of a picture, and do not know its name."""
+    try:
+        yield
+    except SketchsmithError as error:
+        raise SketchsmithError(f"{file} cannot be used. {error}") from error

@@ -30,8 +30,8 @@ def data(tmp_path):
 @pytest.fixture
 def quick_export(monkeypatch, run):
     """Exporting takes seconds, so every run gets one finished model."""
-    monkeypatch.setattr(
-        "sketchsmith.training.runner.export",
+    toy.replace_export(
+        monkeypatch.setattr,
         lambda *arguments: shutil.copy(run.models["AtoB"], arguments[-1]),
     )
 
@@ -97,9 +97,9 @@ def test_an_interrupted_comparison_goes_on_and_takes_more_methods(data, tmp_path
 def test_without_a_test_folder_no_run_sees_the_pictures_set_aside(pairs, tmp_path, monkeypatch, quick_export):
     load, trained_on = sketchsmith.training.runner.load_dataset, []
 
-    def watched(scan, *others):
-        trained_on.extend(source.read() for source in scan.sources["b"])
-        return load(scan, *others)
+    def watched(plan, *others):
+        trained_on.extend(source.read().samples for source in plan.scan.sources["b"])
+        return load(plan, *others)
 
     monkeypatch.setattr(sketchsmith.training.runner, "load_dataset", watched)
     result = sketchsmith.compare(pairs, tmp_path / "out", methods="gan", **OPTIONS)
@@ -178,8 +178,8 @@ def test_several_seeds_give_the_median_and_the_range(tmp_path):
 
 
 def test_the_facades_archive_is_reproduced_from_labels_to_photos(tmp_path, monkeypatch, run):
-    monkeypatch.setattr(
-        "sketchsmith.training.runner.export",
+    toy.replace_export(
+        monkeypatch.setattr,
         lambda *arguments: shutil.copy(run.models["BtoA"], arguments[-1]),
     )
     for part, count in (("train", 10), ("val", 2), ("test", 3)):

@@ -66,7 +66,7 @@ def test_tiles_of_a_model_with_instance_norm_share_their_statistics(resnet, monk
     # Its left is dark and its right light, so tiles with statistics of their own would differ plainly.
     picture = toy.pair(0, 600, 2000)[1] // np.linspace(4, 1, 2000)[:, None].astype(np.uint8)
     tiled = model(picture, native=True).astype(int)
-    steady = model.steadied([picture], {}, native=True)
+    steady = model.steadied([picture], {}, scale=1)
     model.info = steady.info = model.info.model_copy(update={"tile": 4096})
     assert np.abs(tiled - steady(picture, native=True)).max() <= 1
     assert np.abs(tiled - model(picture, native=True)).mean() < 8
@@ -136,5 +136,5 @@ def test_a_resnet_wide_enough_for_winograd_matches_its_source_at_any_size(tmp_pa
     for height, width in ((64, 64), (8, 12), (68, 92), (40, 132)):
         picture = np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
         expected = generated_by(network, picture)
-        for translating in (model, model.steadied([picture], {}, native=True)):
+        for translating in (model, model.steadied([picture], {}, scale=1)):
             assert np.abs(translating(picture, native=True).astype(int) - expected).max() <= 1

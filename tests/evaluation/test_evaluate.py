@@ -41,12 +41,14 @@ def test_pixel_metrics_agree_with_scikit_image(noisy):
 
 
 def test_ssim_equals_its_equation_on_stripes():
-    stripes = np.tile(np.uint8([[100], [140]]), (16, 32))[..., None].repeat(3, axis=2)
+    stripes = np.tile([[100 / 255], [140 / 255]], (16, 32))[..., None].repeat(3, axis=2)
     # Their means are equal, and one has a variance of 400.
-    assert pixels.ssim(stripes, np.full_like(stripes, 120)) == pytest.approx(
+    assert pixels.ssim(stripes, np.full_like(stripes, 120 / 255)) == pytest.approx(
         7.65**2 / (400 + 7.65**2), rel=1e-3
     )
-    assert pixels.ssim(stripes, 240 - stripes) == pytest.approx((7.65**2 - 800) / (7.65**2 + 800), rel=1e-3)
+    assert pixels.ssim(stripes, 240 / 255 - stripes) == pytest.approx(
+        (7.65**2 - 800) / (7.65**2 + 800), rel=1e-3
+    )
 
 
 def test_squared_errors_do_not_wrap_at_eight_bits(tmp_path):
@@ -142,6 +144,7 @@ def test_the_mean_photo_scores_as_an_independent_implementation_found(
         real_data / name / test,
         metrics=list(expected),
         half=half,
+        size=256,
         mean_photo=real_data / name / train,
         lpips_weights=real_data / "alexnet_features.safetensors",
     )

@@ -49,7 +49,8 @@ def test_bad_pictures_get_a_plain_message():
         (b"text", "not a picture"),
         (whole[:500], "cannot be read"),
         ("nowhere.png", "No such file"),
-        (np.zeros((4, 4, 3)), "uint8"),
+        (np.zeros((4, 4, 3), int), "uint8"),
+        (np.full((4, 4, 3), 200.0), "not within 0 to 1"),
     ]:
         with pytest.raises(SketchsmithError, match=message):
             read_image(source)

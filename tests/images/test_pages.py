@@ -65,6 +65,12 @@ def test_thumbnails_and_pyramids_are_one_picture(pages):
 
 
 def test_an_imagej_stack_that_lists_one_page_is_refused():
-    tifffile.imwrite(file := io.BytesIO(), np.zeros((5, 8, 8), np.uint8), imagej=True, truncate=True)
+    tifffile.imwrite(
+        file := io.BytesIO(),
+        np.zeros((5, 8, 8), np.uint8),
+        imagej=True,
+        truncate=True,
+        metadata={"axes": "ZYX"},
+    )
     with pytest.raises(SketchsmithError, match="stack of 5"):
         read_image(file.getvalue())

@@ -8,7 +8,7 @@ from server.tiny_models import write_model
 
 import sketchsmith
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import Page, read_image, read_pages, write_image
+from sketchsmith.images import Raster, read_image, read_pages, write_image
 from sketchsmith.inference.conditions import Condition
 from sketchsmith.inference.translator import Translator
 
@@ -143,7 +143,7 @@ def test_the_dpi_is_kept_through_each_format(negative, tmp_path, out, kind):
 
 
 def test_a_page_drawn_larger_prints_at_the_same_size():
-    assert Page(flat(0), (100, 50)).redrawn(flat(0, (48, 40, 3))).dpi == (200, 200)
+    assert Raster(flat(0, (48, 40, 3))).in_place_of(Raster(flat(0), (100, 50))).dpi == (200, 200)
 
 
 @pytest.mark.parametrize(
@@ -179,7 +179,7 @@ def test_running_out_of_memory_on_one_picture_stops_no_other(negative, given, ou
     translate = Translator.translate
 
     def starved(self, picture, *arguments, **options):
-        if picture.max() == 1:
+        if picture.samples.max() == 1:
             raise error
         return translate(self, picture, *arguments, **options)
 

@@ -10,7 +10,7 @@ import toy
 import sketchsmith
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import read_image, resize, write_image
-from sketchsmith.inference import canvas, translator
+from sketchsmith.inference import canvas
 
 SKETCH, PICTURE = toy.pair(99)
 
@@ -33,6 +33,7 @@ def test_the_output_has_the_inputs_size(run, shape, native):
 
 def test_a_large_picture_is_run_at_the_scale_of_training(run):
     model, large = sketchsmith.load(run), resize(SKETCH, 640, 640)
+    model.info = model.info.model_copy(update={"detail_gain": 0})
     assert (model(large) == resize(model(resize(large, 32, 32)), 640, 640)).all()
 
 
@@ -40,7 +41,7 @@ def test_tiles_leave_no_seams(run, monkeypatch):
     model = sketchsmith.load(run)
     picture = np.random.default_rng(0).integers(0, 256, (203, 301, 3), np.uint8)
     whole = model(picture, native=True)
-    monkeypatch.setattr(translator, "LEAN_PIECE", 112)
+    model.info = model.info.model_copy(update={"tile": 112})
     assert np.abs(model(picture, native=True).astype(int) - whole).max() <= 1
 
 

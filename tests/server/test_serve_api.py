@@ -116,7 +116,7 @@ def test_too_many_pixels(served, size, query, words):
 def test_one_file_has_one_direction(tiny_run):
     with client_of(model_app(tiny_run / "BtoA.onnx")) as client:
         assert client.get("api/model").json()["directions"] == [
-            {"name": "B to A", "reverse": False, "conditions": {}}
+            {"name": "B to A", "reverse": False, "format": "png", "conditions": {}}
         ]
         assert "one direction only" in reason(post(client, reverse=True))
 
@@ -133,6 +133,6 @@ def test_a_run_trained_backwards_goes_backwards_first(tmp_path):
 def test_openapi_lists_the_conditions_and_health_answers(served):
     operation = served.get("openapi.json").json()["paths"]["/api/translate"]["post"]
     parameters = {each["name"]: each["schema"] for each in operation["parameters"]}
-    assert parameters.keys() == {"reverse", "native", "format", "tint", "set.format"}
+    assert parameters.keys() == {"reverse", "native", "scale", "format", "tint", "set.format"}
     assert parameters["tint"]["enum"] == ["red", MARKUP]
     assert served.get("health").json() == {"status": "ok"}

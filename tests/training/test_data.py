@@ -20,7 +20,7 @@ def planned(folder, **settings):
 
 def loaded(data, /, **settings):
     made, said = planned(data, **settings), []
-    data = load_dataset(made.scan, made.recipe, torch.device("cpu"), said.append, quiet=True)
+    data = load_dataset(made, torch.device("cpu"), said.append, quiet=True)
     return Sampler(data, made.recipe, 16, torch.device("cpu")), " ".join(said)
 
 
@@ -31,7 +31,7 @@ def total(sampler):
 @pytest.mark.parametrize("form", ["train{}", "train/{}", "train_{}", "{}/train", "{}", "Train{}"])
 def test_each_folder_form_is_found(tmp_path, form):
     made = planned(toy.write_pairs(tmp_path, 10, [form.format(side) for side in "AB"]))
-    assert (made.scan.paired, len(made.scan.sources["a"]), made.recipe.method) == (True, 10, "csgan-plus")
+    assert (made.scan.paired, len(made.scan.sources["a"]), made.recipe.method) == (True, 10, "restore")
 
 
 def test_two_folders_can_be_named_outright(tmp_path):
@@ -46,7 +46,7 @@ def test_side_by_side_pairs_are_split_and_other_pictures_are_refused(tmp_path):
             tmp_path / "photos" / f"{seed}.png", np.hstack([toy.pair(seed)[0], toy.pair(99 + seed)[1]])
         )
     sources = planned(tmp_path / "pairs").scan.sources
-    assert (np.hstack([sources[side][0].read() for side in "ab"]) == np.hstack(toy.pair(0))).all()
+    assert (np.hstack([sources[side][0].read().samples for side in "ab"]) == np.hstack(toy.pair(0))).all()
     with pytest.raises(SketchsmithError, match="do not look like side-by-side pairs"):
         planned(tmp_path / "photos")
 
@@ -79,7 +79,7 @@ def test_equal_names_do_not_prove_pairs(tmp_path):
     made = planned(data)
     assert made.recipe.method == "cyclegan"
     assert "the pictures do not" in made.explanation[0]
-    assert planned(data, data={"pairing": "paired"}).recipe.method == "csgan-plus"
+    assert planned(data, data={"pairing": "paired"}).scan.paired
 
 
 @pytest.mark.parametrize("method", ["csgan", "csgan-plus", "ps2gan", "pix2pix"])
@@ -114,7 +114,7 @@ def test_crops_of_a_pair_line_up_whatever_the_shapes(tmp_path, preset):
     for seed, shape in enumerate([(200, 300), (300, 90), (8, 8), (5, 400), (256, 256)]):
         for side in "AB":
             write_image(tmp_path / f"train{side}" / f"{seed}.png", toy.pair(seed, *shape)[0])
-    sampler, _ = loaded(tmp_path, preset=preset)
+    sampler, _ = loaded(tmp_path, preset=preset, method="pix2pix")
     for step in range(60):
         batch = sampler.batch(step)
         assert torch.equal(batch["a"].image, batch["b"].image)
@@ -174,7 +174,7 @@ def test_a_large_data_set_starts_on_a_sample_and_survives_a_bad_file_met_later(t
     decode, read, said = cache.PictureCache.decode, set(), []
     monkeypatch.setattr(cache.PictureCache, "decode", lambda self, one: read.add(one) or decode(self, one))
     made = planned(tmp_path)
-    data = load_dataset(made.scan, made.recipe, torch.device("cpu"), said.append, quiet=True)
+    data = load_dataset(made, torch.device("cpu"), said.append, quiet=True)
     assert (len(read), said) == (10, [])
     sampler = Sampler(data, made.recipe, 16, torch.device("cpu"))
     for step in range(250):
@@ -187,11 +187,11 @@ def test_a_large_data_set_starts_on_a_sample_and_survives_a_bad_file_met_later(t
             sampler.batch(step)
 
 
-def test_familiar_pairs_are_bent_alike_and_new_ones_not_at_all(tmp_path):
+def test_familiar_pairs_are_deformed_alike_and_new_ones_not_at_all(tmp_path):
     for seed in range(8):
         for side in "AB":
             write_image(tmp_path / f"train{side}" / f"{seed}.png", toy.pair(seed, 64, 96)[1])
-    straight, bending = (loaded(tmp_path, data={"warp": share})[0] for share in (0, 1))
+    straight, bending = (loaded(tmp_path, method="pix2pix", data={"warp": share})[0] for share in (0, 1))
     assert torch.equal(bending.batch(0)["a"].image, straight.batch(0)["a"].image)
     for step in range(5000, 5010):
         bent, plain = bending.batch(step), straight.batch(step)

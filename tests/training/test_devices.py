@@ -62,7 +62,7 @@ def test_no_tensor_of_a_step_strays_from_the_device(pairs, backbone, monkeypatch
     monkeypatch.setattr(torch.optim, "AdamW", lambda *given, fused, **options: adam(*given, **options))
     config = toy.small(preset, method=method, networks={"backbone": str(backbone)})
     made = plan(find_layout(pairs), config, "Settings")
-    dataset = load_dataset(made.scan, made.recipe, device, print, quiet=True)
+    dataset = load_dataset(made, device, print, quiet=True)
     trainer = Trainer(made.recipe, dataset.channels, load_backbone(str(backbone)), device)
     sampler = Sampler(dataset, made.recipe, trainer.generators["b"].multiple, device)
     with Strict():

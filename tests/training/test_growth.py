@@ -9,10 +9,12 @@ import sketchsmith
 from sketchsmith.data.layout import find_layout
 from sketchsmith.images import read_image, write_image
 from sketchsmith.training.plan import plan
+from sketchsmith.training.run.state import TrainState
 
 
 def recipe(data, cores=1, begun=None, **settings):
-    return plan(find_layout(data), settings, "Settings", begun, cores).recipe
+    state = begun and TrainState(recipe=begun, data_fingerprint="")
+    return plan(find_layout(data), {"method": "csgan-plus"} | settings, "Settings", state, cores).recipe
 
 
 def test_the_networks_grow_with_minutes_and_with_the_hardware(pairs):

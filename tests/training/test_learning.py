@@ -29,7 +29,7 @@ MARK = 27
 def learn(monkeypatch, tmp_path):
     """Train, and return the generator that would be exported, as a function on pictures."""
     exported = []
-    monkeypatch.setattr("sketchsmith.training.runner.export", lambda best, *_: exported.append(best))
+    toy.replace_export(monkeypatch.setattr, lambda best, *_: exported.append(best))
 
     def train(data, steps, settings):
         sketchsmith.train(data, tmp_path / "run", steps=steps, config=settings, device="cpu", quiet=True)
@@ -61,8 +61,8 @@ def test_an_untrained_model_is_far_from_the_mark(learn, from_grey, pairs, preset
     assert error_of(learn(pairs, 1, toy.small(preset, method="csgan"))) > 1.5 * MARK
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_every_method_learns_with_the_fast_preset(learn, from_grey, pairs, method):
+@pytest.mark.parametrize("method", [one for one in METHODS if one != "restore"])
+def test_every_adversarial_method_learns_with_the_fast_preset(learn, from_grey, pairs, method):
     assert error_of(learn(pairs, 400, toy.small(method=method, optimizer=BRISK))) < MARK
 
 

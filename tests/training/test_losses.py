@@ -119,7 +119,7 @@ def test_ssim_loss_agrees_with_the_metric():
     first = toy.pair(0, 40, 56)[1]
     second = np.clip(first + random.normal(0, 20, first.shape), 0, 255).astype(np.uint8)
     planes = [torch.from_numpy(canvas.to_nchw(picture[None])) for picture in (first, second)]
-    assert losses.ssim(*planes).item() == pytest.approx(pixels.ssim(first, second), abs=1e-4)
+    assert losses.ssim(*planes).item() == pytest.approx(pixels.ssim(first / 255, second / 255), abs=1e-4)
 
 
 @pytest.mark.parametrize(

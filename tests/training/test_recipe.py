@@ -7,8 +7,10 @@ import toy
 
 import sketchsmith
 from sketchsmith.cli import app
+from sketchsmith.data.layout import find_layout
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.kernels import layers
+from sketchsmith.training.plan import plan
 from sketchsmith.training.recipe import lay_over, resolve
 from sketchsmith.training.run.checkpoint import read_state
 
@@ -70,3 +72,11 @@ def test_a_command_has_the_options_of_its_function(name):
 def test_an_unknown_keyword_is_refused(pairs, tmp_path):
     with pytest.raises(TypeError, match="minuets"):
         sketchsmith.train(pairs, tmp_path, minuets=1)
+
+
+@pytest.mark.parametrize(
+    ("config", "method"),
+    [({}, "restore"), ({"losses": {"perceptual": 50}}, "csgan-plus"), ({"preset": "paper"}, "csgan-plus")],
+)
+def test_settings_that_are_about_csgan_plus_keep_that_method(pairs, config, method):
+    assert plan(find_layout(pairs), config, "Settings").recipe.method == method

@@ -128,7 +128,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(pairs, tmp_path, monkeypatch):
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_is_named(pairs, tmp_path, monkeypatch):
-    before_step(monkeypatch, 3, lambda trainer: trainer.generators["b"].offset.data.fill_(torch.nan))
+    before_step(monkeypatch, 3, lambda trainer: trainer.generators["b"].head.bias.data.fill_(torch.nan))
     with pytest.raises(SketchsmithError, match=r"loss term \w+_b became nan"):
         train(pairs, tmp_path / "run")
     assert all(
@@ -141,7 +141,7 @@ def test_a_larger_budget_trains_further_and_the_same_one_does_nothing(pairs, tmp
     history = state_of(tmp_path).history
     assert train(pairs, tmp_path, steps=4).steps == 4
     assert state_of(tmp_path).history == history
-    assert train(pairs, tmp_path, steps=None, epochs=1).steps == 11
+    assert train(pairs, tmp_path, steps=None, epochs=3).steps == 9
 
 
 def test_a_budget_in_minutes_counts_the_time_already_spent(pairs, tmp_path):

@@ -31,10 +31,8 @@ def test_the_first_lines_say_which_method_and_why(command, pairs, small_config, 
     options = ("--steps", 2, "--config", small_config)
     status, out, err = command("train", pairs, "--out", tmp_path / "a", *options)
     assert (status, out.strip()) == (0, str(tmp_path / "a" / "report.html"))
-    assert err.splitlines()[:2] == [
-        "Data: 24 pairs, paired by file name, and the pictures match.",
-        "Method: csgan-plus, the default for paired data.",
-    ]
+    assert err.splitlines()[0] == "Data: 24 pairs, paired by file name, and the pictures match."
+    assert err.splitlines()[1].startswith("Method: restore, since the targets follow from their inputs")
     assert re.search(r"left  held out: SSIM 0\.\d+", err)
     err = command("train", toy.write_unpaired(tmp_path / "data"), "--out", tmp_path / "b", *options)[2]
     assert err.splitlines()[1] == "Method: cyclegan, the default for unpaired data."
@@ -56,16 +54,16 @@ def test_the_run_folder_holds_settings_logs_samples_report_and_models(run):
 
 
 def test_the_best_model_is_exported_and_not_the_last(pairs, tmp_path, monkeypatch):
-    offsets, errors, exported, validate = [], iter([2.0, 1.0, 3.0, 0.0]), [], Validator.validate
+    offsets, errors, exported, validate = [], iter([2.0, 1.0, 3.0, 0.0, 0.0]), [], Validator.validate
 
-    def scripted(validator, side, generators):
-        validation = validate(validator, side, generators)
+    def scripted(validator, side, generators, *others):
+        validation = validate(validator, side, generators, *others)
         validation.scores["error"] = next(errors)
         offsets.append(generators[side].offset.clone())
         return validation
 
     monkeypatch.setattr(Validator, "validate", scripted)
-    monkeypatch.setattr("sketchsmith.training.runner.export", lambda best, *_: exported.append(best))
+    toy.replace_export(monkeypatch.setattr, lambda best, *_: exported.append(best))
     run = sketchsmith.train(pairs, tmp_path, steps=75, config=toy.small(method="pix2pix"), quiet=True)
     assert run.scores["error"] == 1
     assert [torch.equal(exported[0].offset, offset) for offset in offsets[:3]] == [False, True, False]
@@ -115,7 +113,9 @@ def test_an_export_that_differs_from_torch_is_not_written(tmp_path):
 
 def test_without_the_backbone_it_says_so_at_once_and_names_the_setting(command, pairs, tmp_path, monkeypatch):
     monkeypatch.setattr("sketchsmith.networks.pretrained.try_to_load_from_cache", lambda *_, **__: None)
-    status, _, err = command("train", pairs, "--out", tmp_path / "run")
+    status, _, err = command(
+        "train", pairs, "--out", tmp_path / "run", "--method", "csgan-plus", "--steps", 1
+    )
     assert status == 1 and "--backbone none" in err
     assert not (tmp_path / "run").exists()
 

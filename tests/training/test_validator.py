@@ -41,7 +41,7 @@ WRONG = {
 @pytest.mark.parametrize("with_backbone", [False, True])
 def test_the_right_pictures_score_far_better_than_each_kind_of_wrong_one(pairs, backbone, with_backbone):
     made = plan(find_layout(pairs), toy.small(method="pix2pix", data={"held_out": 0.5}), "Settings")
-    dataset = load_dataset(made.scan, made.recipe, CPU, print, quiet=True)
+    dataset = load_dataset(made, CPU, print, quiet=True)
     features = load_backbone(str(backbone)) if with_backbone else None
     validator = Validator(
         Trainer(made.recipe, dataset.channels, features, CPU), Sampler(dataset, made.recipe, 4, CPU)

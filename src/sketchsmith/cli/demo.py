@@ -37,7 +37,12 @@ def demo(
     print(f"Path-tracing {count} rings to learn from, in {out / 'rings'}", flush=True)
     data = rings.dataset(out / "rings", count, pixels=pixels, metal="yellow-gold", light=-30)
     run = sketchsmith.train(
-        data, out / "run", minutes=minutes, backbone=backbone, config={"data": {"flip": False}}
+        data,
+        out / "run",
+        method="csgan-plus",
+        minutes=minutes,
+        backbone=backbone,
+        config={"data": {"flip": False}},
     )
 
     unseen = sketchsmith.translate(run, data / "testA", out / "unseen", force=force)

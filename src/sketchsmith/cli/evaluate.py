@@ -22,6 +22,8 @@ def evaluate(outputs: Path, targets: Path, /, *, json: bool = False, **options: 
     """
     scores = sketchsmith.evaluate(outputs, targets, **options)
     print(json_module.dumps(scores.as_json()) if json else scores.as_table())
+    if options["report"]:
+        print(f"Report: {options['report'] / 'report.html'}", file=sys.stderr)
     for metric, reason in scores.missing.items():
         print(f"{metric.upper()} is missing. {reason}", file=sys.stderr)
     if scores.left_out:

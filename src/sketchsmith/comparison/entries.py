@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
 
+from sketchsmith.data.profile import DataProfile
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.recipes.options import METHODS
 from sketchsmith.recipes.tables import Config
@@ -21,10 +22,13 @@ def split_list(given: str | Sequence[object] | None) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def read_entries(names: Sequence[str], shared: Config, source: str, paired: bool) -> dict[str, Config]:
+def read_entries(
+    names: Sequence[str], shared: Config, source: str, profile: DataProfile
+) -> dict[str, Config]:
     """Each entry's config, by its name in the table. Without names, every method that the data allows."""
     if not names:
-        everything = (*PUBLISHED_METHODS, "csgan-plus")
+        everything = dict.fromkeys([*PUBLISHED_METHODS, "csgan-plus", profile.method])
+        paired = profile.job != "unpaired"
         names = [one for one in everything if paired or not resolve({"method": one}).losses.needing_pairs]
     entries: dict[str, Config] = {}
     for given in dict.fromkeys(names):

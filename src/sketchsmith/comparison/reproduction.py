@@ -66,7 +66,7 @@ def reproduce(
     }
     comparisons = {}
     for name, folder in data.items():
-        found = compare(folder, Path(out, name), direction=tasks[name][2], **options)
+        found = compare(folder, Path(out, name), direction=tasks[name][2], score_size=256, **options)
         comparisons[name] = replace(found, published_ssim=PUBLISHED_SSIM[name])
         comparisons[name].write()
     return comparisons

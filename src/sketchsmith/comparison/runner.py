@@ -11,9 +11,11 @@ from sketchsmith.comparison.table import Comparison, Result
 from sketchsmith.comparison.test_set import SET_ASIDE_EVERY, find_test_set
 from sketchsmith.data.domains import TARGET_OF
 from sketchsmith.data.layout import find_layout
-from sketchsmith.data.scan import DatasetScan, scan_dataset
+from sketchsmith.data.profile import profile_dataset
+from sketchsmith.data.scan import DatasetScan, Source, scan_dataset
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.evaluation.evaluator import Evaluator, mean_picture, ruled_out
+from sketchsmith.evaluation.evaluator import Candidate, Evaluator, ruled_out
+from sketchsmith.evaluation.protocol import Protocol
 from sketchsmith.evaluation.scores import parse_metrics
 from sketchsmith.images import list_images
 from sketchsmith.inference.translator import load
@@ -22,7 +24,7 @@ from sketchsmith.recipes.tables import Config, merge, read_config
 from sketchsmith.training import train
 from sketchsmith.training.hardware import choose_device
 from sketchsmith.training.plan import plan
-from sketchsmith.training.recipe import lay_over, resolve
+from sketchsmith.training.recipe import lay_over, resolve_loosely
 from sketchsmith.training.run.checkpoint import read_state
 from sketchsmith.training.run.display import Display
 from sketchsmith.training.run.folder import RunFolder
@@ -41,11 +43,12 @@ class ComparisonRunner:
         seeds = split_list(options["seeds"])
         if not seeds or not all(seed.isdecimal() for seed in seeds):
             raise SketchsmithError(f"Seeds are whole numbers, separated by commas, not '{options['seeds']}'.")
-        self._seeds, self._metrics = list(dict.fromkeys(map(int, seeds))), parse_metrics(options["metrics"])
+        self._seeds = list(dict.fromkeys(map(int, seeds)))
+        parse_metrics(options["metrics"])
         choose_device(options["device"], options["compile"])
         config, source = read_config(options["config"])
         shared = lay_over(config, as_config(options), source)
-        layout, self.recipe = find_layout(folders), resolve(shared, source=source)
+        layout, self.recipe = find_layout(folders), resolve_loosely(shared, source)
         RunFolder(out).refuse_place_among_pictures(layout)
         data = self.recipe.data
         self.training = scan_dataset(layout, data.pairing, Path(data.pairs) if data.pairs else None)
@@ -55,7 +58,8 @@ class ComparisonRunner:
         )
         if self.test_set.set_aside:
             shared = merge(shared, {"data": {"set_aside_every": SET_ASIDE_EVERY}})
-        self.entries = read_entries(split_list(options["methods"]), shared, source, self.training.paired)
+        self._profile = profile_dataset(self.training, self.test_set.target)
+        self.entries = read_entries(split_list(options["methods"]), shared, source, self._profile)
         self._presets: dict[str, str] = {}
         for name, entry in self.entries.items():
             planned = plan(layout, self._with_budget(entry), f"Settings of {name}")
@@ -87,20 +91,23 @@ class ComparisonRunner:
             self.display.say(f"{metric.upper()} is missing. {reason}")
         sources = self.training.set_aside(SET_ASIDE_EVERY)[0] if self.test_set.set_aside else self.training
         trained_on = sources.sources[self.test_set.target] + sources.singles[self.test_set.target]
-        floor = mean_picture([one.path for one in trained_on], trained_on[0].half, self.display.quiet)
-        floor_scores = self._evaluator.score_constant(floor, self._targets)
+        floor = self._evaluator.protocol.mean_picture(trained_on, self.display.quiet)
+        floor_scores = self._evaluator.score_constant(
+            floor, self._targets if self.test_set.scan.paired else []
+        )
         for number, (name, seed) in enumerate(jobs, 1):
             self.display.say(f"Run {number} of {len(jobs)}: {name}, seed {seed}.")
             results[name].append(self._result(name, seed))
+        size = f"{self.options['score_size']} px" if self.options["score_size"] else "their own size"
         others = [f" ({name}: {one})" for name, one in self._presets.items() if one != self.recipe.preset]
         caption = (
             f"{self.recipe.direction} with the {self.recipe.preset} preset{''.join(others)}, {budget} "
-            f"for each run, scored on {self.test_set.description}."
+            f"for each run, scored on {self.test_set.description} at {size}."
         )
         comparison = Comparison(self.out, caption, results, floor_scores, self._evaluator.missing)
         comparison.write()
         columns = {name: list_images(self._outputs(name, seeds[0])) for name in self.entries}
-        write_figure(comparison.figure, self.test_set, columns)
+        write_figure(comparison.figure, self.test_set, columns, self._profile)
         return comparison
 
     def _begin(self) -> None:
@@ -130,14 +137,18 @@ class ComparisonRunner:
                 raise self._folder.refusal(f"holds a run of {name} with other settings. Rename that entry")
 
     @cached_property
-    def _targets(self) -> list[Path]:
-        return self.test_set.write_targets(self.out / "targets", self.display.quiet)
+    def _targets(self) -> list[Source]:
+        return self.test_set.write_targets(
+            self.out / "targets", self._profile.encodings[self.test_set.target], self.display.quiet
+        )
 
     @cached_property
     def _evaluator(self) -> Evaluator:
         no_pairs = None if self.test_set.scan.paired else "The test pictures are not pairs."
+        keep_alpha = self._profile.encodings[self.test_set.target].layout == "alpha"
+        protocol = Protocol(self._targets, self.options["score_size"], keep_alpha)
         impossible = ruled_out(min(map(len, self.test_set.scan.sources.values())), no_pairs)
-        return Evaluator(self._targets, self.options, impossible=impossible)
+        return Evaluator(self._targets, protocol, self.options, impossible)
 
     def _outputs(self, name: str, seed: int) -> Path:
         return self.out / "outputs" / f"{name}-{seed}"
@@ -147,10 +158,11 @@ class ComparisonRunner:
         kept = outputs / "scores.json"
         key = {
             "settings": self.entries[name],
-            "metrics": sorted(set(self._metrics) - set(self._evaluator.missing)),
+            "metrics": sorted(set(self._evaluator.metrics) - set(self._evaluator.missing)),
+            "size": self.options["score_size"],
         }
         if kept.is_file() and (stored := _read_json(kept)).get("key") == _as_json(key):
-            scores = {metric: stored["scores"].get(metric) for metric in self._metrics}
+            scores = {metric: stored["scores"].get(metric) for metric in self._evaluator.metrics}
             return Result(seed, stored["steps"], stored["seconds"], scores)
         quiet, device, compiled = self.display.quiet, self.options["device"], self.options["compile"]
         run = train(
@@ -163,10 +175,12 @@ class ComparisonRunner:
             compile=compiled,
         )
         files = self.test_set.write_outputs(load(run), outputs, quiet)
-        pairs = list(zip(files, self._targets, strict=True)) if self.test_set.scan.paired else []
-        result = Result(
-            seed, run.steps, read_state(folder.checkpoint).seconds, self._evaluator.score(files, pairs)
-        )
+        targets = self._targets if self.test_set.scan.paired else [None] * len(files)
+        candidates = [
+            Candidate(one.path, one.read, target) for one, target in zip(files, targets, strict=True)
+        ]
+        seconds = read_state(folder.checkpoint).seconds
+        result = Result(seed, run.steps, seconds, self._evaluator.score(candidates).means)
         _write_json(kept, {"key": key, **result._asdict()})
         return result
 

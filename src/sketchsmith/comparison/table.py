@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sketchsmith.evaluation.scores import DECIMALS, TITLES, Means, markdown_table
+from sketchsmith.evaluation.scores import TITLES, Means, format_score, markdown_table
 from sketchsmith.utils.files import write_atomically
 
 MEAN_PHOTO = "mean photo"
@@ -49,11 +49,11 @@ class Comparison:
         metrics = [metric for metric in self.mean_photo if metric not in self.missing]
         rows = [["Method", *(TITLES[metric] for metric in metrics), "Steps", "Published SSIM"]]
         for method, results in self.results.items():
-            cells = [_cell(self._values(method, metric), DECIMALS[metric]) for metric in metrics]
+            cells = [_cell(metric, self._values(method, metric)) for metric in metrics]
             steps = f"{statistics.median_low(result.steps for result in results):,}"
             published = f"{self.published_ssim[method]:.4f}" if method in self.published_ssim else ""
             rows.append([method, *cells, steps, published])
-        rows.append([MEAN_PHOTO, *(f"{self.mean_photo[one]:.{DECIMALS[one]}f}" for one in metrics), "", ""])
+        rows.append([MEAN_PHOTO, *(format_score(one, self.mean_photo[one]) for one in metrics), "", ""])
         table = markdown_table([row if self.published_ssim else row[:-1] for row in rows])
         seeds = len(next(iter(self.results.values())))
         ranges = (
@@ -85,6 +85,6 @@ class Comparison:
         return [value for result in self.results[method] if (value := result.scores[metric]) is not None]
 
 
-def _cell(values: list[float], decimals: int) -> str:
-    middle, low, high = (f"{pick(values):.{decimals}f}" for pick in (statistics.median, min, max))
+def _cell(metric: str, values: list[float]) -> str:
+    middle, low, high = (format_score(metric, pick(values)) for pick in (statistics.median, min, max))
     return f"{middle} ({low} to {high})" if len(values) > 1 else middle

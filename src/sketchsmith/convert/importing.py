@@ -62,7 +62,7 @@ def convert(checkpoint: Path, out: Path, size: int | None) -> Path:
         "direction": direction,
         "size": size,
         "fit": "square",
-        "channels": channels,
+        "output": {"channels": channels},
     }
     info = describe_model(generator, networks, **details)
     export(generator, info, np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8), out)

@@ -12,7 +12,7 @@ import torch
 from onnxscript import optimizer
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import Picture
+from sketchsmith.images import Samples
 from sketchsmith.inference import canvas
 from sketchsmith.inference.model_file import METADATA_KEY, ModelInfo
 from sketchsmith.inference.translator import load, model_inputs
@@ -31,17 +31,16 @@ def describe_model(generator: Generator, networks: NetworkConfig, **details: Any
     return ModelInfo.model_validate({"networks": networks.of_generator, **shape, **details})
 
 
-def export(generator: Generator, info: ModelInfo, example: Picture, path: Path) -> None:
-    """`example` is a picture at working size. Nothing is written unless the file agrees with torch on it."""
+def export(generator: Generator, info: ModelInfo, example: Samples, path: Path) -> None:
+    """`example` is an input's levels. Nothing is written unless the file agrees with torch on it."""
     generator = copy.deepcopy(generator).to("cpu").eval().requires_grad_(False)
     for parameter in generator.parameters():
         parameter.data = parameter.data.contiguous()
     padded = canvas.pad(example, info.multiple, least=2 * info.multiple)
-    available = model_inputs(padded, (0, 0, padded.shape[1], padded.shape[0]), info, {})
-    inputs = {
-        name: torch.from_numpy(available[name]).contiguous() for name in ("image", *generator.extra_inputs)
-    }
-    expected = canvas.from_nchw(generator(**inputs).numpy(), info.channels, info.bits)[0]
+    available = model_inputs(padded, None, info, {}, canvas.statistics(example, info.input.width))
+    names = [name for name in ("image", *generator.extra_inputs) if name in available]
+    inputs = {name: torch.from_numpy(available[name]).contiguous() for name in names}
+    expected = generator(**inputs).numpy()
 
     model = _graph_of(generator, inputs)
     onnx.helper.set_model_props(model, {METADATA_KEY: info.model_dump_json()})
@@ -53,9 +52,9 @@ def export(generator: Generator, info: ModelInfo, example: Picture, path: Path) 
 
     with replacing(path) as partial:
         partial.write_bytes(model.SerializeToString())
-        actual = load(partial, device="cpu").translate(padded, {}, native=True)
-        difference = np.abs(actual.astype(int) - expected).max() * 255 / (2**info.bits - 1)
-        if difference > 1:
+        (actual,) = load(partial, device="cpu").session.run(available)
+        difference = np.abs(actual.clip(-1, 1) - expected.clip(-1, 1)).max() * 255 / 2
+        if not difference <= 1:
             raise SketchsmithError(
                 f"The ONNX export differs from torch by {difference:.0f}/255, so {path} was not written."
             )

@@ -5,23 +5,24 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from sketchsmith.data.domains import DOMAINS, Domain
+from sketchsmith.data.domains import DOMAINS, TARGET_OF, Domain
+from sketchsmith.data.duplicates import THUMBNAIL, CopyFinder
 from sketchsmith.data.layout import Layout, find_layout, find_split
+from sketchsmith.data.profile import DataProfile, profile_dataset
 from sketchsmith.data.scan import DatasetScan, Source, list_sources, scan_dataset, shapes_differ
-from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import Picture, as_picture, contact_sheet, encode_image, grid, list_images, resize
+from sketchsmith.errors import SketchsmithError, naming
+from sketchsmith.images import Picture, contact_sheet, encode_image, grid, list_images, resize
+from sketchsmith.inference.encoding import Encoding
+from sketchsmith.recipes.options import DataOptions
 from sketchsmith.utils.files import PathLike, as_paths
+from sketchsmith.utils.keywords import takes
 from sketchsmith.utils.outputs import WouldOverwrite, cache_folder, write_output
 from sketchsmith.utils.parallel import attempt_each
 from sketchsmith.utils.sampling import subsample
-
-_THUMBNAIL = 32
-# A copy that was scaled or saved again differs by a few levels. Two takes of one scene differ by dozens.
-_COPY_LEVELS = 6
 
 
 class Seen(NamedTuple):
@@ -37,6 +38,11 @@ class DataReport:
     paired: bool
     pairing: str
     """Why it is taken as paired, or not."""
+    pixels: str
+    method: str
+    """The one that `train` would choose."""
+    method_reason: str
+    mirroring: str
     counts: dict[str, int] = field(default_factory=dict)
     """By part, such as trainA."""
     sizes: dict[str, dict[str, int]] = field(default_factory=dict)
@@ -60,6 +66,9 @@ class DataReport:
         lines = [
             f"Layout: {self.layout}",
             f"Pairing: {'paired' if self.paired else 'unpaired:'} {self.pairing}.",
+            f"Method: {self.method}, {self.method_reason}.",
+            f"Pixels: {self.pixels}",
+            f"Mirroring: {self.mirroring}",
         ]
         for part, sizes in self.sizes.items():
             common = [f"{count} at {size}" for size, count in Counter(sizes).most_common(3)]
@@ -75,12 +84,13 @@ class DataReport:
         return "\n".join(lines + ["No problems found."] * self.sound)
 
 
+@takes(DataOptions)
 def check_data(
     data: PathLike | Sequence[PathLike],
     *,
     sheet: PathLike | bool | None = None,
     force: bool = False,
-    quiet: bool = False,
+    **options: Unpack[DataOptions],
 ) -> DataReport:
     """Read every picture of a data set, as `train` would find it.
 
@@ -88,8 +98,18 @@ def check_data(
     in the cache folder if it would lie among the pictures or replace another file there.
     """
     layouts = {"train": find_layout(data)}
-    found = scan_dataset(layouts["train"], "auto")
-    report = DataReport(_describe(layouts["train"]), found.paired, found.reason)
+    pair_list, quiet = Path(options["pairs"]) if options["pairs"] else None, options["quiet"]
+    found = scan_dataset(layouts["train"], options["pairing"] or "auto", pair_list)
+    profile = profile_dataset(found, TARGET_OF[options["direction"] or "AtoB"])
+    report = DataReport(
+        _describe(layouts["train"]),
+        found.paired,
+        found.reason,
+        profile.describe_pixels(),
+        profile.method,
+        profile.reason,
+        profile.describe_mirroring(),
+    )
     report.unmatched = [str(file) for file in found.unmatched]
     for split in ("val", "test") if len(folders := as_paths(data)) == 1 else ():
         if layout := find_split(folders[0], split, partial=True):
@@ -103,7 +123,8 @@ def check_data(
     seen: dict[str, dict[Domain, dict[Source, Seen]]] = {}
     for split, layout in layouts.items():
         seen[split] = {
-            domain: _read(sources, report, quiet) for domain, sources in list_sources(layout).items()
+            domain: _read(sources, profile.encodings[domain], report, quiet)
+            for domain, sources in list_sources(layout).items()
         }
         for domain, pictures in seen[split].items():
             if pictures:
@@ -119,9 +140,11 @@ def check_data(
         if both[0] and both[1] and shapes_differ(both[0][:2], both[1][:2]):
             report.misshapen.append(f"{a.path} and {b.path}")
     if sheet is True:
-        report.sheet = str(_write_default_sheet(_draw_sheet(found, seen["train"]), layouts.values(), force))
+        report.sheet = str(
+            _write_default_sheet(_draw_sheet(found, profile, seen["train"]), layouts.values(), force)
+        )
     elif sheet:
-        content = encode_image(_draw_sheet(found, seen["train"]), Path(sheet).suffix)
+        content = encode_image(_draw_sheet(found, profile, seen["train"]), Path(sheet).suffix)
         report.sheet = str(write_output(sheet, content, force=force))
     return report
 
@@ -130,13 +153,13 @@ def _describe(layout: Layout) -> str:
     return f"side-by-side pairs in {layout.a}" if layout.side_by_side else f"A in {layout.a}, B in {layout.b}"
 
 
-def _read(sources: Sequence[Source], report: DataReport, quiet: bool) -> dict[Source, Seen]:
+def _read(
+    sources: Sequence[Source], encoding: Encoding, report: DataReport, quiet: bool
+) -> dict[Source, Seen]:
     def look(source: Source) -> Seen:
-        samples = source.read()
-        form = f"{8 * samples.itemsize}-bit {'grey' if samples.shape[2] == 1 else 'colour'}"
-        return Seen(
-            samples.shape[1], samples.shape[0], form, as_picture(resize(samples, _THUMBNAIL, _THUMBNAIL))
-        )
+        raster = source.read()
+        with naming(source.path):
+            return Seen(*raster.size, raster.describe(), resize(encoding.view(raster), THUMBNAIL, THUMBNAIL))
 
     seen = {}
     for source, outcome in zip(sources, attempt_each(look, sources, "Reading pictures", quiet), strict=True):
@@ -148,19 +171,9 @@ def _read(sources: Sequence[Source], report: DataReport, quiet: bool) -> dict[So
 
 
 def _copies(tested: dict[Source, Seen], trained: dict[Source, Seen]) -> dict[str, str]:
-    originals = list(trained)
-    thumbnails = np.array([seen.thumbnail.ravel() for seen in trained.values()], np.int16)
-    thumbnails = thumbnails.reshape(len(trained), 3 * _THUMBNAIL**2)
-    # A few of the pixels rule out nearly every candidate, which keeps large sets quick.
-    probes = np.ascontiguousarray(thumbnails[:, ::37])
-    copies = {}
-    for source, seen in tested.items():
-        pixels = seen.thumbnail.ravel()
-        for index in np.flatnonzero(np.abs(probes - pixels[::37]).max(1) <= _COPY_LEVELS):
-            if np.abs(thumbnails[index] - pixels).max() <= _COPY_LEVELS:
-                copies[str(source.path)] = str(originals[index].path)
-                break
-    return copies
+    originals, finder = list(trained), CopyFinder([seen.thumbnail for seen in trained.values()])
+    found = {source: finder.copies_of(seen.thumbnail) for source, seen in tested.items()}
+    return {str(source.path): str(originals[copies[0]].path) for source, copies in found.items() if copies}
 
 
 def _lies_among(path: Path, layouts: Iterable[Layout]) -> bool:
@@ -178,7 +191,7 @@ def _write_default_sheet(sheet: Picture, layouts: Iterable[Layout], force: bool)
     return write_output(cache_folder() / here, content, force=True)
 
 
-def _draw_sheet(found: DatasetScan, seen: dict[Domain, dict[Source, Seen]]) -> Picture:
+def _draw_sheet(found: DatasetScan, profile: DataProfile, seen: dict[Domain, dict[Source, Seen]]) -> Picture:
     """Rows of A above rows of B, so that partners stand one above the other."""
     side, columns = contact_sheet.CELL, contact_sheet.COLUMNS
     most = columns * contact_sheet.ROWS // len(DOMAINS)
@@ -187,7 +200,10 @@ def _draw_sheet(found: DatasetScan, seen: dict[Domain, dict[Source, Seen]]) -> P
         if (known := seen[domain].get(source)) is None:
             return np.full((side, side, 3), 128, np.uint8)
         scale = side / max(known.width, known.height)
-        return as_picture(resize(source.read(), *(max(1, round(scale * length)) for length in known[:2])))
+        return resize(
+            profile.encodings[domain].view(source.read()),
+            *(max(1, round(scale * length)) for length in known[:2]),
+        )
 
     cells = [[cell(domain, one) for one in subsample(found.sources[domain], most)] for domain in DOMAINS]
     rows = (domain[start : start + columns] for start in range(0, most, columns) for domain in cells)

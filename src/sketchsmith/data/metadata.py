@@ -64,6 +64,14 @@ def find_conditions(
     return conditions, notes
 
 
+def has_conditions(folder: Path, files: Sequence[Path]) -> bool:
+    """A file with a fault counts. Training will say what that is, unless told to use no conditions."""
+    try:
+        return bool(find_conditions(read_rows(folder, files), files, None)[0])
+    except SketchsmithError:
+        return True
+
+
 def _is_empty(value: Any) -> bool:
     return value is None or not tidy(value) or (isinstance(value, float) and not math.isfinite(value))
 

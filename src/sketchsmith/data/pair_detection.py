@@ -1,37 +1,75 @@
-"""Whether pictures that are named as pairs look like pairs."""
+"""Whether pictures that are named as pairs resemble their partners more than chance would give."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sketchsmith.images import Samples, as_picture, resize
+from sketchsmith.images import Samples
 
-# True pairs score near 1 and unrelated pictures near 0.5.
-MATCHING_ABOVE = 0.72
-FEWEST_TO_JUDGE = 8
+# In standard errors. Pictures that are not pairs pass less than once in ten thousand data sets.
+BEYOND_CHANCE = 4.0
+FEWEST_TO_TELL = 8
 
-
-def edge_map(picture: Samples, cells: int = 32) -> NDArray[np.float32]:
-    """How much detail lies in each of cells x cells parts. Pairs share this even when no colour agrees."""
-    small = as_picture(resize(picture, 2 * cells, 2 * cells)).astype(np.float32)
-    down, across = np.gradient(small, axis=(0, 1))
-    return np.hypot(down, across).reshape(cells, 2, cells, 2, 3).mean((1, 3, 4))
+_NEIGHBOURS = 4
 
 
-def match_score(edges_a: Sequence[np.ndarray], edges_b: Sequence[np.ndarray]) -> float | None:
-    """The share of other pictures that each resembles less than its partner. None if there is no telling."""
-    if len(edges_a) < FEWEST_TO_JUDGE:
+def match_significance(thumbnails_a: Sequence[Samples], thumbnails_b: Sequence[Samples]) -> float | None:
+    """By how many standard errors partners beat strangers. None if the pictures are all alike or too few."""
+    if len(thumbnails_a) < 3:
         return None
-    unit = []
-    for edges in (edges_a, edges_b):
-        vectors = np.sqrt(np.stack(edges)).reshape(len(edges), -1)
-        # What all pictures share, such as where a face is, says nothing about pairing.
-        vectors -= vectors.mean(0)
-        vectors -= vectors.mean(1, keepdims=True)
-        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-        if np.median(lengths) < 1:
-            return None
-        unit.append(vectors / np.maximum(lengths, 1e-6))
-    similarity = unit[0] @ unit[1].T
-    return float((similarity < similarity.diagonal()[:, None]).sum(1).mean() / (len(similarity) - 1))
+    scores = []
+    for signature in (_coarse_edges, _fine_edges, _shading):
+        first, second = (
+            _unit_vectors([signature(one) for one in each]) for each in (thumbnails_a, thumbnails_b)
+        )
+        if first is not None and second is not None:
+            scores.append(_significance(first @ second.T, signed=signature is not _shading))
+    return max(scores, default=None)
+
+
+def _significance(similarity: np.ndarray, signed: bool) -> float:
+    """Strangers are near in the order of names, since folders sorted alike by subject are alike in parts."""
+    similarity = similarity if signed else np.abs(similarity)
+    apart = np.abs(np.subtract.outer(*[np.arange(len(similarity))] * 2))
+    strangers = (apart > 0) & (apart <= _NEIGHBOURS)
+    gains = similarity.diagonal() - (similarity * strangers).sum(1) / strangers.sum(1)
+    deviation = np.sqrt(similarity[strangers].var() * (1 + 1 / strangers.sum(1).mean()))
+    # Clipped, so that a few true pairs do not speak for a whole set.
+    return float(np.clip(gains / (deviation + 1e-6), -3, 3).sum() / np.sqrt(len(gains)))
+
+
+def _unit_vectors(signatures: list[np.ndarray]) -> np.ndarray | None:
+    vectors = np.stack(signatures).reshape(len(signatures), -1)
+    vectors = vectors - vectors.mean(1, keepdims=True)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
+    # What all pictures share, such as where a face is, says nothing about pairing.
+    vectors -= vectors.mean(0)
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return None if np.median(lengths) < 0.05 else vectors / np.maximum(lengths, 1e-6)
+
+
+def _pooled(values: np.ndarray, factor: int) -> np.ndarray:
+    cells = len(values) // factor
+    return values.reshape(cells, factor, cells, factor, -1).mean((1, 3))
+
+
+def _edges(thumbnail: Samples) -> np.ndarray:
+    """Pairs share where the detail is, even when no colour agrees."""
+    return np.sqrt(np.hypot(*np.gradient(thumbnail, axis=(0, 1))).mean(2))
+
+
+def _coarse_edges(thumbnail: Samples) -> np.ndarray:
+    return _pooled(_edges(_pooled(thumbnail, 2)), 2)
+
+
+def _fine_edges(thumbnail: Samples) -> np.ndarray:
+    return _local(_edges(thumbnail)[..., None])
+
+
+def _shading(thumbnail: Samples) -> np.ndarray:
+    return _local(thumbnail.mean(2, keepdims=True))
+
+
+def _local(values: np.ndarray) -> np.ndarray:
+    """Less the means of larger cells, in which unrelated pictures agree by chance more often."""
+    return _pooled(values, 2) - _pooled(values, 16).repeat(8, 0).repeat(8, 1)

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,12 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sketchsmith.data.domains import DOMAINS, Domain
+from sketchsmith.data.glimpse import Glimpse, take_glimpses
 from sketchsmith.data.layout import Layout
-from sketchsmith.data.pair_detection import MATCHING_ABOVE, edge_map, match_score
+from sketchsmith.data.pair_detection import BEYOND_CHANCE, FEWEST_TO_TELL, match_significance
 from sketchsmith.data.pair_list import read_pair_list
-from sketchsmith.data.pairing import match_by_stem
+from sketchsmith.data.pairing import Matches, match_by_stem
 from sketchsmith.errors import SketchsmithError, name_some
-from sketchsmith.images import Half, Samples, list_images, read_samples, take_half
+from sketchsmith.images import Half, Raster, list_images, read_raster
 from sketchsmith.recipes.options import Pairing
 from sketchsmith.utils.files import read_text
 from sketchsmith.utils.outputs import digest, file_digest
@@ -32,14 +32,14 @@ class Source(NamedTuple):
     path: Path
     half: Half | None = None
 
-    def read(self) -> Samples:
-        return take_half(read_samples(self.path), self.half)
+    def read(self) -> Raster:
+        return read_raster(self.path).half(self.half)
 
 
-def read_together(sources: Sequence[Source]) -> list[Samples]:
+def read_together(sources: Sequence[Source]) -> list[Raster]:
     """The halves of a side-by-side file are decoded once."""
-    files = {path: read_samples(path) for path in dict.fromkeys(source.path for source in sources)}
-    return [take_half(files[source.path], source.half) for source in sources]
+    files = {path: read_raster(path) for path in dict.fromkeys(source.path for source in sources)}
+    return [files[source.path].half(source.half) for source in sources]
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ class DatasetScan:
     paired: bool
     reason: str
     """Why the data is taken as paired, or not."""
-    typical_size: int
+    glimpses: dict[Domain, list[Glimpse]]
+    """Of a sample. For paired data, partners have the same index."""
     unmatched: list[Path]
     singles: dict[Domain, list[Source]] = field(default_factory=lambda: {"a": [], "b": []})
     """The pictures that a list of pairs leaves without a partner."""
@@ -111,64 +112,75 @@ def scan_dataset(layout: Layout, pairing: Pairing, pair_list: Path | None = None
         raise SketchsmithError(f"There are no pictures in {layout.b if files_a else layout.a}.")
 
     def unpaired(reason: str) -> DatasetScan:
-        sample = [(source,) for domain in DOMAINS for source in subsample(everything[domain], 8)]
-        return DatasetScan(layout, everything, False, reason, _look_at(sample)[0], [])
+        samples = {
+            domain: [(one,) for one in subsample(everything[domain], _SAMPLE // 2)] for domain in DOMAINS
+        }
+        glimpses = {domain: [one for (one,) in _look_at(samples[domain])] for domain in DOMAINS}
+        return DatasetScan(layout, everything, False, reason, glimpses, [])
 
     if pairing == "unpaired":
         return unpaired("as --pairing says")
     if pair_list:
         listed = read_pair_list(pair_list, layout, {"a": files_a, "b": files_b})
         return _partly_paired(layout, everything, listed, f"as {pair_list.name} says")
-    unmatched: list[Path]
     if layout.side_by_side:
-        pairs, unmatched, reason = list(zip(*everything.values(), strict=True)), [], "side by side"
+        matches, reason = Matches([], []), "side by side"
+        pairs = list(zip(*everything.values(), strict=True))
     else:
-        named, unmatched = match_by_stem(layout.a, files_a, layout.b, files_b)
-        pairs, reason = [(Source(a), Source(b)) for a, b in named], "by file name"
+        matches, reason = match_by_stem(layout.a, files_a, layout.b, files_b), "by file name"
+        pairs = [(Source(a), Source(b)) for a, b in matches.pairs]
         if not pairs and pairing == "paired":
             raise SketchsmithError(f"No file in {layout.a} has a partner of the same name in {layout.b}.")
         if pairing == "auto" and len(pairs) < min(len(files_a), len(files_b)) / 2:
             return unpaired(f"{f'only {len(pairs)}' if pairs else 'no'} file names match between the folders")
+        reason += " apart from a prefix or suffix" * matches.by_affix
 
-    typical_size, score = _look_at(subsample(pairs, _SAMPLE))
-    if pairing == "auto" and score is not None:
-        if score > MATCHING_ABOVE:
-            reason += ", and the pictures match"
-        elif layout.side_by_side:
-            raise SketchsmithError(
-                f"The pictures in {layout.a} do not look like side-by-side pairs: "
-                f"their halves do not match. {_INSIST}"
-            )
-        else:
-            return unpaired(f"the file names match, but the pictures do not. {_INSIST[:-1]}")
-    sources: dict[Domain, list[Source]] = {"a": [pair[0] for pair in pairs], "b": [pair[1] for pair in pairs]}
-    return DatasetScan(layout, sources, True, reason, typical_size, unmatched)
+    scan = _paired(layout, pairs, reason, matches.unmatched)
+    if pairing == "paired":
+        return scan
+    significance = match_significance(
+        *([one.thumbnail for one in scan.glimpses[domain]] for domain in DOMAINS)
+    )
+    if significance is not None and significance > BEYOND_CHANCE:
+        return replace(scan, reason=f"{reason}, and the pictures match")
+    # Where the pictures cannot tell, equal names are believed, and names that only count alike are not.
+    if matches.by_affix:
+        return unpaired(
+            f"no file names match but for a prefix or suffix, and the pictures do not. {_INSIST[:-1]}"
+        )
+    if significance is None or len(pairs) < FEWEST_TO_TELL:
+        return scan
+    if layout.side_by_side:
+        raise SketchsmithError(
+            f"The pictures in {layout.a} do not look like side-by-side pairs: "
+            f"their halves do not match. {_INSIST}"
+        )
+    return unpaired(f"the file names match, but the pictures do not. {_INSIST[:-1]}")
+
+
+def _paired(
+    layout: Layout, pairs: Sequence[tuple[Source, ...]], reason: str, unmatched: list[Path]
+) -> DatasetScan:
+    seen = _look_at(subsample(pairs, _SAMPLE))
+    sources = {domain: [pair[index] for pair in pairs] for index, domain in enumerate(DOMAINS)}
+    glimpses = {domain: [pair[index] for pair in seen] for index, domain in enumerate(DOMAINS)}
+    return DatasetScan(layout, sources, True, reason, glimpses, unmatched)
 
 
 def _partly_paired(
     layout: Layout, everything: dict[Domain, list[Source]], listed: list[tuple[Path, Path]], reason: str
 ) -> DatasetScan:
     pairs = [(Source(a), Source(b)) for a, b in listed]
-    sources: dict[Domain, list[Source]] = {"a": [pair[0] for pair in pairs], "b": [pair[1] for pair in pairs]}
     partnered = {source for pair in pairs for source in pair}
-    singles = {
-        domain: [source for source in everything[domain] if source not in partnered] for domain in DOMAINS
-    }
-    return DatasetScan(layout, sources, True, reason, _look_at(subsample(pairs, _SAMPLE))[0], [], singles)
+    singles = {domain: [one for one in everything[domain] if one not in partnered] for domain in DOMAINS}
+    return replace(_paired(layout, pairs, reason, []), singles=singles)
 
 
-def _look_at(groups: Sequence[tuple[Source, ...]]) -> tuple[int, float | None]:
-    """The typical size of the pictures and, if they come in twos, how well they match."""
+def _look_at(groups: Sequence[tuple[Source, ...]]) -> list[list[Glimpse]]:
+    def look(number: int) -> list[Glimpse]:
+        return take_glimpses(read_together(groups[number]), number)
 
-    def measure(group: tuple[Source, ...]) -> list[tuple[float, object]]:
-        pictures = read_together(group)
-        return [(math.sqrt(picture.shape[0] * picture.shape[1]), edge_map(picture)) for picture in pictures]
-
-    outcomes = list(attempt_each(measure, groups, "Looking", quiet=True))
-    measured: list = [outcome for outcome in outcomes if not isinstance(outcome, SketchsmithError)]
-    if not measured:
+    outcomes = list(attempt_each(look, range(len(groups)), "Looking", quiet=True))
+    if not (seen := [outcome for outcome in outcomes if not isinstance(outcome, SketchsmithError)]):
         raise SketchsmithError(f"No training picture could be read. {name_some(outcomes, 2)}")
-    size = round(statistics.median(max(domain for domain, _ in group) for group in measured))
-    if len(groups[0]) == 1:
-        return size, None
-    return size, match_score([group[0][1] for group in measured], [group[1][1] for group in measured])
+    return seen

@@ -2,7 +2,7 @@
 
 from sketchsmith.images.arrays import Half, Picture, Samples, as_picture, grid, resize, take_half
 from sketchsmith.images.formats import FORMATS, is_clutter, list_files, list_images, only_images
-from sketchsmith.images.pages import Page
+from sketchsmith.images.raster import Raster
 from sketchsmith.images.reading import (
     MAX_PIXELS,
     Contents,
@@ -12,15 +12,16 @@ from sketchsmith.images.reading import (
     read_frames,
     read_image,
     read_pages,
+    read_raster,
     read_samples,
 )
+from sketchsmith.images.tiff import write_tiff
 from sketchsmith.images.writing import (
     Palette,
     encode_animation,
     encode_image,
     write_animation,
     write_image,
-    write_tiff,
 )
 
 __all__ = [
@@ -28,10 +29,10 @@ __all__ = [
     "MAX_PIXELS",
     "Contents",
     "Half",
-    "Page",
     "Palette",
     "Picture",
     "PictureSource",
+    "Raster",
     "Samples",
     "as_picture",
     "encode_animation",
@@ -46,6 +47,7 @@ __all__ = [
     "read_frames",
     "read_image",
     "read_pages",
+    "read_raster",
     "read_samples",
     "resize",
     "take_half",

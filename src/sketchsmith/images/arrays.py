@@ -1,21 +1,22 @@
-"""Pictures in memory. They are in sRGB, the right way up."""
+"""Pictures in memory. They are the right way up, and colours are in sRGB."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from PIL import Image
 
 Picture = NDArray[np.uint8]
 """(height, width, 3)."""
 Samples = NDArray[Any]
-"""A picture at its file's own depth: (height, width, 1 or 3), in uint8 or uint16."""
+"""(height, width, channels), of any type of number."""
 Half = Literal["left", "right"]
 """Of a side-by-side pair."""
 
 
 def as_picture(samples: Samples) -> Picture:
+    """From grey or RGB, in 8 or 16 bits."""
     if samples.dtype == np.uint16:
         samples = ((samples.astype(np.uint32) + 128) // 257).astype(np.uint8)
     return samples if samples.shape[2] == 3 else samples.repeat(3, axis=2)
@@ -29,14 +30,36 @@ def resize(samples: Samples, width: int, height: int) -> Samples:
     """Bicubic, with anti-aliasing."""
     if samples.shape[:2] == (height, width):
         return samples
-    if samples.dtype == np.uint8:
+    if samples.dtype == np.uint8 and samples.shape[2] in (1, 3):
         return np.atleast_3d(np.array(to_pillow(samples).resize((width, height), Image.Resampling.BICUBIC)))
-    resized = np.empty((height, width, samples.shape[2]), np.uint16)
+    resized = np.empty((height, width, samples.shape[2]), samples.dtype)
     for channel in range(samples.shape[2]):
         plane = Image.fromarray(samples[..., channel].astype(np.float32))
-        levels = np.asarray(plane.resize((width, height), Image.Resampling.BICUBIC))
-        resized[..., channel] = np.rint(levels).clip(0, 65535)
+        resized[..., channel] = cast(
+            np.asarray(plane.resize((width, height), Image.Resampling.BICUBIC)), samples.dtype
+        )
     return resized
+
+
+def cast(values: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+    """To the nearest values that the type holds."""
+    if np.issubdtype(dtype, np.floating):
+        return values.astype(dtype)
+    limits = np.iinfo(np.dtype(dtype).name)
+    return (
+        np.rint(values.astype(float) if limits.bits > 16 else values)
+        .clip(limits.min, limits.max)
+        .astype(dtype)
+    )
+
+
+def nearest(samples: Samples, table: np.ndarray) -> NDArray[np.uint8]:
+    """For each pixel, the index of the closest of the table's rows, of which there are at most 256."""
+    rows, pixels = table.astype(float), samples.reshape(-1, samples.shape[2])
+    offsets = np.square(rows).sum(1) / 2
+    parts = np.array_split(pixels, 1 + len(pixels) // 2**15)
+    indices = [(part @ rows.T - offsets).argmax(1).astype(np.uint8) for part in parts]
+    return np.concatenate(indices).reshape(samples.shape[:2])
 
 
 def grid(rows: Sequence[Sequence[Picture]], gap: int = 4) -> Picture:

@@ -20,8 +20,9 @@ FORMATS = {
     ".ppm": "PPM",
     ".pgm": "PPM",
     ".avif": "AVIF",
+    ".npy": "NPY",
 }
-"""The kinds that are both read and written, with Pillow's name for each."""
+"""The kinds that are both read and written, with Pillow's name for those that it knows."""
 
 PHONE_SUFFIXES = (".heic", ".heif")
 
@@ -33,7 +34,13 @@ def list_images(folder: Path, also: Iterable[str] = ()) -> list[Path]:
 
 def only_images(files: Iterable[Path], also: Iterable[str] = ()) -> list[Path]:
     suffixes = (*FORMATS, *PHONE_SUFFIXES, *also)
-    return [file for file in files if file.name.lower().endswith(suffixes) and not is_contact_sheet(file)]
+    found = [file for file in files if file.name.lower().endswith(suffixes) and not is_contact_sheet(file)]
+    # An array with the name of a picture beside it is some tool's notes on that picture.
+    arrays = {file.with_suffix(""): file for file in found if file.name.lower().endswith(".npy")}
+    if not arrays:
+        return found
+    notes = {arrays.get(file.with_suffix("")) for file in found if file.suffix.lower() != ".npy"}
+    return [file for file in found if file not in notes]
 
 
 def list_files(folder: Path) -> list[Path]:

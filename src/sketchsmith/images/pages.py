@@ -3,32 +3,17 @@
 import re
 from collections.abc import Iterator
 from itertools import count, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from PIL import ExifTags, Image
 
-from sketchsmith.images.arrays import Samples
-
-Dpi = tuple[float, float]
-"""Across and down."""
+from sketchsmith.images.raster import Dpi
 
 _Tag = ExifTags.Base
 _REDUCED_OR_MASK = 0b101  # Bits of NewSubfileType.
 _MOST_PREVIEWS = 64
 _DPI_OF_UNIT = {2: 1.0, 3: 2.54}  # Inches and centimetres.
 _MOST_DPI = 100_000_000  # PNG holds no more.
-
-
-class Page(NamedTuple):
-    samples: Samples
-    dpi: Dpi | None = None
-
-    def redrawn(self, samples: Samples) -> "Page":
-        """Other samples, of any size, that print as large as these."""
-        if self.dpi is None:
-            return Page(samples)
-        down, across = (new / old for new, old in zip(samples.shape[:2], self.samples.shape[:2], strict=True))
-        return Page(samples, (self.dpi[0] * across, self.dpi[1] * down))
 
 
 def has_frames(image: Image.Image) -> bool:

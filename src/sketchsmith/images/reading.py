@@ -1,9 +1,12 @@
-"""From files as people really save them to what a viewer would show, on white."""
+"""From files as people really save them to rasters, and to what a viewer would show."""
 
 import io
+import logging
+import math
+import os
 import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -16,10 +19,12 @@ from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps, ImageSequence
 from sketchsmith.errors import SketchsmithError, require_extra
 from sketchsmith.images.arrays import Picture, Samples, as_picture, to_pillow
 from sketchsmith.images.formats import FORMATS
-from sketchsmith.images.pages import Page, has_frames, list_pages, read_dpi
+from sketchsmith.images.pages import has_frames, list_pages, read_dpi
+from sketchsmith.images.raster import Raster, as_numbers, from_array
+from sketchsmith.images.tiff import SIGNATURES, ScientificTiff
 from sketchsmith.utils.files import PathLike
 
-PictureSource = PathLike | bytes | Image.Image | np.ndarray
+PictureSource = PathLike | bytes | Image.Image | np.ndarray | Raster
 
 MAX_PIXELS = 100_000_000
 
@@ -28,6 +33,7 @@ _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b
 
 # MAX_PIXELS is the limit here. Pillow would also warn, from a little below it.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # What matters of it is raised too.
 # Pillow warns of a TIFF that is cut off, and then raises the error that is reported.
 warnings.filterwarnings("ignore", "Corrupt EXIF data|Truncated File Read", module="PIL")
 
@@ -43,39 +49,41 @@ def read_image(source: PictureSource, *, max_pixels: int = MAX_PIXELS) -> Pictur
 
 
 def read_samples(source: PictureSource, *, max_pixels: int = MAX_PIXELS) -> Samples:
-    """As `read_image`, but one channel stays one channel, and 16 bits stay 16 bits.
+    """As `read_image`, but one channel stays one channel, and 16 bits stay 16 bits."""
+    raster = read_raster(source, max_pixels=max_pixels)
+    try:
+        return raster.as_viewed()
+    except SketchsmithError as error:
+        raise SketchsmithError(f"{_name(source)} cannot be read as a picture. {error}") from error
+
+
+def read_raster(source: PictureSource, *, max_pixels: int = MAX_PIXELS) -> Raster:
+    """Every channel, in its own type.
 
     A file of several pages or frames is refused. A Pillow image is read at the one that it stands on.
     """
+    if isinstance(source, Raster):
+        return source
     if isinstance(source, np.ndarray):
-        return _from_array(source)
+        return from_array(source)
     if isinstance(source, Image.Image):
-        return _as_viewed(ImageOps.exif_transpose(source))
-    with _opened(source, max_pixels) as (image, file):
-        pages = list_pages(image, most=2)
-        if len(pages) > 1 or has_frames(image):
-            raise _several(source, "pages" if len(pages) > 1 else "frames")
-        image.seek(pages[0])
-        _require_within(image, max_pixels, source)
-        return _decode(image, file)
+        return _from_pillow(ImageOps.exif_transpose(source))
+    (raster,) = _read_pages(source, max_pixels, only_one=True)
+    return raster
 
 
-def read_pages(path: Path) -> Iterator[Page]:
+def read_pages(path: Path) -> Iterator[Raster]:
     """Each page of a still picture's file, one at a time. Most files have one."""
-    with _opened(path, MAX_PIXELS) as (image, file):
-        if has_frames(image):
-            raise _several(path, "frames")
-        for index in list_pages(image):
-            image.seek(index)
-            _require_within(image, MAX_PIXELS, path)
-            dpi = read_dpi(image)
-            yield Page(_decode(image, file), dpi)
+    return _read_pages(path, MAX_PIXELS, only_one=False)
 
 
 def read_contents(path: Path) -> Contents:
     """What a file holds, from its headers. A bad one counts as a still: reading it will say why."""
     try:
-        with _opened(path, MAX_PIXELS) as (image, _):
+        with _opened_file(path, MAX_PIXELS) as file:
+            if tiff := _as_scientific(file):
+                return Contents(len(tiff.sizes))
+            image = _open_image(file, path, MAX_PIXELS)
             return Contents(len(list_pages(image)), has_frames(image))
     except SketchsmithError:
         return Contents()
@@ -87,32 +95,85 @@ def is_animated(path: Path) -> bool:
 
 def read_frames(path: Path) -> Iterator[tuple[Picture, int]]:
     """Each frame of an animated picture, with how many milliseconds it is shown."""
-    with _opened(path, MAX_PIXELS) as (image, _):
+    with _opened_file(path, MAX_PIXELS) as file:
+        image = _open_image(file, path, MAX_PIXELS)
         # An animated PNG may begin with a stand-in, for viewers that cannot play it.
         first = int(image.info.get("default_image", False))
         for frame in islice(ImageSequence.Iterator(image), first, None):
-            picture = as_picture(_as_viewed(frame))
+            picture = as_picture(_from_pillow(frame).as_viewed())
             # Viewers show a frame of 10 ms or less for 100.
             duration = round(frame.info.get("duration", 0))
             yield picture, duration if duration > 10 else 100
 
 
+def _read_pages(source: PathLike | bytes, max_pixels: int, only_one: bool) -> Iterator[Raster]:
+    with _opened_file(source, max_pixels) as file:
+        if _begins_with(file, np.lib.format.MAGIC_PREFIX):
+            yield _read_npy(file, source, max_pixels)
+        elif tiff := _as_scientific(file):
+            if only_one and len(tiff.sizes) > 1:
+                raise _several(source, "pages")
+            for size in set(tiff.sizes):
+                _require_within(size, max_pixels, source)
+            yield from tiff.pages()
+        else:
+            image = _open_image(file, source, max_pixels)
+            pages = list_pages(image, most=2 if only_one else None)
+            if has_frames(image) or (only_one and len(pages) > 1):
+                raise _several(source, "frames" if has_frames(image) else "pages")
+            for index in pages:
+                image.seek(index)
+                _require_within(image.size, max_pixels, source)
+                dpi = read_dpi(image)
+                yield _decode(image, file)._replace(dpi=dpi)
+
+
+def _begins_with(file: BinaryIO, *signatures: bytes) -> bool:
+    file.seek(0)
+    start = file.read(8)
+    file.seek(0)
+    return start.startswith(signatures)
+
+
+def _as_scientific(file: BinaryIO) -> ScientificTiff | None:
+    tiff = ScientificTiff(file) if _begins_with(file, *SIGNATURES) else None
+    return None if tiff is None or tiff.is_ordinary else tiff
+
+
+def _read_npy(file: BinaryIO, source: PathLike | bytes, max_pixels: int) -> Raster:
+    first_version = np.lib.format.read_magic(file) == (1, 0)
+    shape = (np.lib.format.read_array_header_1_0 if first_version else np.lib.format.read_array_header_2_0)(
+        file
+    )[0]
+    _require_within(sorted(shape, reverse=True), max_pixels, source)
+    file.seek(0)
+    try:
+        return from_array(np.load(file, allow_pickle=False))
+    except SketchsmithError as error:
+        raise SketchsmithError(f"{_name(source)} is not a picture. {error}") from error
+
+
+def _open_image(file: BinaryIO, source: PathLike | bytes, max_pixels: int) -> ImageFile.ImageFile:
+    kinds = sorted(set(FORMATS.values()) - {"NPY"})
+    file.seek(0)
+    if file.read(12)[4:] in (b"ftyp" + brand for brand in _HEIF_BRANDS):
+        require_extra("heic", f"{_name(source)} is a phone photo (HEIC), which")
+        from pillow_heif import register_heif_opener
+
+        register_heif_opener()
+        kinds.append("HEIF")
+    image = Image.open(file, formats=kinds)
+    _require_within(image.size, max_pixels, source)
+    return image
+
+
 @contextmanager
-def _opened(source: PathLike | bytes, max_pixels: int) -> Iterator[tuple[ImageFile.ImageFile, BinaryIO]]:
-    """Pillow decodes late, so what goes wrong inside the block gets a plain message too."""
+def _opened_file(source: PathLike | bytes, max_pixels: int) -> Iterator[BinaryIO]:
+    """Whatever a decoder raises inside the block becomes a plain message."""
     name = _name(source)
     try:
         with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
-            kinds = sorted(set(FORMATS.values()))
-            if file.read(12)[4:] in (b"ftyp" + brand for brand in _HEIF_BRANDS):
-                require_extra("heic", f"{name} is a phone photo (HEIC), which")
-                from pillow_heif import register_heif_opener
-
-                register_heif_opener()
-                kinds.append("HEIF")
-            image = Image.open(file, formats=kinds)
-            _require_within(image, max_pixels, source)
-            yield image, file
+            yield file
     except Image.DecompressionBombError as error:
         raise _too_large(source, max_pixels) from error
     except (TypeError, LookupError, struct.error) as error:
@@ -121,15 +182,16 @@ def _opened(source: PathLike | bytes, max_pixels: int) -> Iterator[tuple[ImageFi
         raise SketchsmithError(f"{name} cannot be read: there is not enough memory.") from error
     except Image.UnidentifiedImageError as error:
         raise SketchsmithError(
-            f"{name} is not a picture that can be read (PNG, JPEG, WebP, AVIF, HEIC, TIFF, BMP, GIF or PPM)."
+            f"{name} is not a picture that can be read (PNG, JPEG, WebP, AVIF, HEIC, TIFF, BMP, GIF, "
+            "PPM or NPY)."
         ) from error
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         reason = str(getattr(error, "strerror", None) or error).strip().removesuffix(".")
         raise SketchsmithError(f"{name} cannot be read: {reason}.") from error
 
 
-def _name(source: PathLike | bytes) -> str:
-    return "The image" if isinstance(source, bytes) else str(source)
+def _name(source: PictureSource) -> str:
+    return str(source) if isinstance(source, str | os.PathLike) else "The image"
 
 
 def _several(source: PathLike | bytes, parts: str) -> SketchsmithError:
@@ -143,17 +205,18 @@ def _too_large(source: PathLike | bytes, max_pixels: int) -> SketchsmithError:
     return SketchsmithError(f"{_name(source)} is over the limit of {max_pixels:,} pixels.")
 
 
-def _require_within(image: Image.Image, max_pixels: int, source: PathLike | bytes) -> None:
-    if image.width * image.height > max_pixels:
+def _require_within(size: Sequence[int], max_pixels: int, source: PathLike | bytes) -> None:
+    """`size` is the width, the height and any channels. Each four channels count as a pixel."""
+    if math.prod(size[:2]) * max(1, math.prod(size[2:]) / 4) > max_pixels:
         raise _too_large(source, max_pixels)
 
 
-def _decode(image: ImageFile.ImageFile, file: BinaryIO) -> Samples:
+def _decode(image: ImageFile.ImageFile, file: BinaryIO) -> Raster:
     """The page that `image` stands on."""
     if image.mode in ("RGB", "RGBA") and _has_16_bits(image, file):
         return _deep_colour(image, file)
     ImageOps.exif_transpose(image, in_place=True)
-    return _as_viewed(image)
+    return _from_pillow(image)
 
 
 def _has_16_bits(image: Image.Image, file: BinaryIO) -> bool:
@@ -163,37 +226,10 @@ def _has_16_bits(image: Image.Image, file: BinaryIO) -> bool:
     return image.format == "TIFF" and 16 in np.ravel(image.getexif().get(ExifTags.Base.BitsPerSample, 8))
 
 
-def _from_array(array: np.ndarray) -> Samples:
-    shaped = np.atleast_3d(array)
-    if (
-        array.dtype not in (np.uint8, np.uint16)
-        or array.ndim not in (2, 3)
-        or shaped.shape[2] > 4
-        or not array.size
-    ):
-        raise SketchsmithError(
-            "An image array must be uint8 or uint16, shaped (height, width) or (height, width, 1 to 4), "
-            f"not {array.dtype} {array.shape}."
-        )
-    return _on_white(shaped)
-
-
-def _on_white(samples: Samples) -> Samples:
-    """Of two or four channels, the last is opacity."""
-    if samples.shape[2] % 2:
-        return samples
-    white = np.iinfo(samples.dtype).max
-    flat = np.empty_like(samples[..., :-1])
-    for channel in range(flat.shape[2]):  # One at a time, to spare memory on large pictures.
-        ink = (white - samples[..., channel]).astype(np.uint32) * samples[..., -1]
-        flat[..., channel] = white - (ink + white // 2) // white
-    return flat
-
-
-def _as_viewed(image: Image.Image) -> Samples:
+def _from_pillow(image: Image.Image) -> Raster:
     if image.mode.startswith("I") or image.mode == "F":
         return _deep_grey(image)
-    profile = image.info.get("icc_profile")
+    profile, palette = image.info.get("icc_profile"), image.getpalette() if image.mode == "P" else None
     plain = "L" if image.mode in ("1", "L", "LA") else "RGB"
     opacity = None
     if image.has_transparency_data:
@@ -202,7 +238,9 @@ def _as_viewed(image: Image.Image) -> Samples:
     if profile:
         image = _to_srgb(image if image.mode == "CMYK" else image.convert(plain), profile)
     samples = np.atleast_3d(np.array(image if image.mode == plain else image.convert(plain)))
-    return samples if opacity is None else _on_white(np.dstack([samples, np.asarray(opacity)]))
+    if opacity is not None:
+        return Raster(np.dstack([samples, np.asarray(opacity)]), layout="alpha")
+    return Raster(samples, palette=() if profile else tuple(palette or ()))
 
 
 def _to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
@@ -213,18 +251,17 @@ def _to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
         return image  # Viewers ignore a profile that is broken or does not fit the picture.
 
 
-def _deep_grey(image: Image.Image) -> Samples:
+def _deep_grey(image: Image.Image) -> Raster:
     """Pillow's own conversion would clip these at 255."""
-    levels, white = np.array(image), 1 if image.mode == "F" else 65535
-    if not 0 <= levels.min() <= levels.max() <= white:
-        raise ValueError(f"its values run from {levels.min():g} to {levels.max():g}, not within 0 to {white}")
-    samples = (np.rint(levels * 65535) if image.mode == "F" else levels).astype(np.uint16)
+    samples = as_numbers(np.array(image)[..., None])
+    if image.mode == "I" and image.format == "PPM":  # Pillow widens its 16 bits to 32.
+        samples = samples.astype(np.uint16)
     if "transparency" in image.info:
-        samples[levels == image.info["transparency"]] = 65535
-    return samples[..., None]
+        samples[samples == image.info["transparency"]] = 65535
+    return Raster(samples)
 
 
-def _deep_colour(image: Image.Image, file: BinaryIO) -> Samples:
+def _deep_colour(image: Image.Image, file: BinaryIO) -> Raster:
     """Pillow would keep only the high byte of each channel."""
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     if image.format == "PNG":
@@ -242,10 +279,10 @@ def _deep_colour(image: Image.Image, file: BinaryIO) -> Samples:
     samples = samples[
         :: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1
     ]
-    samples = _on_white(samples)
-    if (profile := image.info.get("icc_profile")) and samples.shape[2] == 3:
+    samples = np.array(samples, order="C")
+    if (profile := image.info.get("icc_profile")) and samples.shape[2] >= 3:
         # Colour management works on 8 bits here, so its correction is added to the finer levels.
-        coarse = as_picture(samples)
+        coarse = as_picture(samples[..., :3])
         correction = np.asarray(_to_srgb(to_pillow(coarse), profile), np.int32) - coarse
-        samples = (samples + 257 * correction).clip(0, 65535).astype(np.uint16)
-    return np.ascontiguousarray(samples)
+        samples[..., :3] = (samples[..., :3] + 257 * correction).clip(0, 65535)
+    return Raster(samples, layout="picture" if samples.shape[2] % 2 else "alpha")

@@ -3,10 +3,9 @@
 import io
 import struct
 import zlib
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -14,9 +13,10 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images.arrays import Picture, Samples, as_picture, to_pillow
+from sketchsmith.images.arrays import Picture, Samples, as_picture, nearest, to_pillow
 from sketchsmith.images.formats import FORMATS
-from sketchsmith.images.pages import Dpi, Page
+from sketchsmith.images.raster import Dpi, Layout, Raster
+from sketchsmith.images.tiff import write_tiff
 from sketchsmith.utils.files import PathLike, write_atomically
 
 _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
@@ -26,50 +26,62 @@ _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 }
 _LONGEST_SIDE = {"PNG": 1_000_000, "JPEG": 65_500, "WEBP": 16_383, "GIF": 65_535, "AVIF": 65_536}
 _PNG_HEADER_LENGTH = 33
-_BIG_TIFF_FROM = 2**31
 
 
-def encode_image(samples: Samples, suffix: str = ".png", dpi: Dpi | None = None) -> bytes:
-    """The bytes of a file of the kind that `suffix` names. PNG and TIFF keep 16 bits."""
+def encode_image(picture: Samples | Raster, suffix: str = ".png", dpi: Dpi | None = None) -> bytes:
+    """The bytes of a file of the kind that `suffix` names.
+
+    TIFF and NPY hold anything. PNG holds 16 bits, alpha and a palette. The others get 8-bit colour.
+    """
     kind = FORMATS.get(suffix.lower())
     if kind is None:
         raise SketchsmithError(f"Cannot write a picture as '{suffix}'. Use one of {', '.join(FORMATS)}.")
-    samples = np.atleast_3d(samples)
-    if kind in _LONGEST_SIDE and max(samples.shape[:2]) > _LONGEST_SIDE[kind]:
+    raster = picture if isinstance(picture, Raster) else _as_raster(picture, dpi)
+    if kind in _LONGEST_SIDE and max(raster.size) > _LONGEST_SIDE[kind]:
         raise SketchsmithError(f"{kind} holds at most {_LONGEST_SIDE[kind]:,} pixels a side. Use TIFF.")
-    if kind == "PNG":
-        return _encode_png(samples, dpi)
-    buffer = io.BytesIO()
+    buffer, samples = io.BytesIO(), raster.samples
     if kind == "TIFF":
-        write_tiff(buffer, [Page(samples, dpi)])
-        return buffer.getvalue()
-    options = _SAVE_OPTIONS.get(kind, {}) | _dpi_options(kind, dpi)
-    try:
-        to_pillow(as_picture(samples) if samples.dtype == np.uint16 else samples).save(
-            buffer, kind, **options
+        write_tiff(buffer, [raster])
+    elif kind == "NPY":
+        np.save(
+            buffer, samples.transpose(2, 0, 1) if raster.layout == "planes" else without_lone_channel(samples)
         )
-    except (OSError, ValueError) as error:
-        raise SketchsmithError(f"Cannot write this picture as {kind}: {error}. Use PNG.") from error
+    elif not fits_png(samples.dtype.name, samples.shape[2], raster.layout):
+        raise SketchsmithError(f"{kind} cannot hold a picture that is {raster.describe()}. Use TIFF or NPY.")
+    elif kind == "PNG" and not raster.palette:
+        return _encode_png(samples, raster.dpi)
+    else:
+        options = _SAVE_OPTIONS.get(kind, {}) | _dpi_options(kind, raster.dpi)
+        try:
+            _for_pillow(raster, kind).save(buffer, kind, **options)
+        except (OSError, ValueError) as error:
+            raise SketchsmithError(f"Cannot write this picture as {kind}: {error}. Use PNG.") from error
     return buffer.getvalue()
 
 
-def write_tiff(file: Path | BinaryIO, pages: Iterable[Page], count: int = 1) -> None:
-    """Pages are written as they come. Their `count` tells whether the file needs BigTIFF's long offsets."""
-    import tifffile  # Imported late: it is slow to load, and few pictures need it.
+def fits_png(dtype: str, channels: int, layout: Layout) -> bool:
+    return dtype in ("uint8", "uint16") and (channels in (1, 3) or layout == "alpha")
 
-    first = next(rest := iter(pages))
-    with tifffile.TiffWriter(file, bigtiff=first.samples.nbytes * count > _BIG_TIFF_FROM, ome=False) as tiff:
-        for samples, dpi in chain([first], rest):
-            grey = samples.shape[2] == 1
-            tiff.write(
-                _packed(samples[..., 0] if grey else samples),
-                photometric="minisblack" if grey else "rgb",
-                compression="zlib",
-                compressionargs={"level": 1},
-                predictor=True,
-                resolution=dpi,
-                metadata=None,
-            )
+
+def without_lone_channel(samples: Samples) -> Samples:
+    return samples[..., 0] if samples.shape[2] == 1 else samples
+
+
+def _as_raster(samples: Samples, dpi: Dpi | None) -> Raster:
+    samples = np.atleast_3d(samples)
+    with_alpha = samples.shape[2] in (2, 4) and samples.dtype in ("u1", "u2")
+    return Raster(samples, dpi, "alpha" if with_alpha else "array")
+
+
+def _for_pillow(raster: Raster, kind: str) -> Image.Image:
+    if raster.palette and kind in ("PNG", "GIF", "BMP"):
+        image = Image.fromarray(nearest(raster.samples, np.reshape(raster.palette, (-1, 3))))
+        image.putpalette(raster.palette)
+        return image
+    if raster.layout == "alpha" and raster.samples.dtype == np.uint8 and kind in ("WEBP", "AVIF"):
+        return Image.fromarray(raster.samples).convert("RGBA")
+    samples = raster.as_viewed()
+    return to_pillow(as_picture(samples) if samples.dtype == np.uint16 else samples)
 
 
 def _encode_png(samples: Samples, dpi: Dpi | None) -> bytes:
@@ -87,7 +99,7 @@ def _encode_png(samples: Samples, dpi: Dpi | None) -> bytes:
 def _dpi_options(kind: str, dpi: Dpi | None) -> dict[str, Any]:
     if dpi is None:
         return {}
-    if kind == "BMP" or (kind == "JPEG" and max(dpi) < 2**16 - 1):
+    if kind in ("BMP", "PNG") or (kind == "JPEG" and max(dpi) < 2**16 - 1):
         return {"dpi": dpi}
     exif = Image.Exif()
     exif[ExifTags.Base.XResolution], exif[ExifTags.Base.YResolution] = dpi
@@ -100,7 +112,7 @@ def _packed(samples: Samples) -> Samples:
     return samples.ravel().reshape(samples.shape)
 
 
-def write_image(path: PathLike, samples: Samples) -> Path:
+def write_image(path: PathLike, samples: Samples | Raster) -> Path:
     return write_atomically(path, encode_image(samples, Path(path).suffix))
 
 

@@ -6,24 +6,26 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal, Unpack
 
 from sketchsmith.errors import SketchsmithError, name_some, require_extra
 from sketchsmith.images import (
     FORMATS,
     Half,
-    Page,
     Picture,
-    as_picture,
+    Raster,
     encode_image,
     read_pages,
     take_half,
     write_tiff,
 )
 from sketchsmith.inference.conditions import ConditionValues, encode_conditions
-from sketchsmith.inference.jobs import Job, find_inputs, plan_jobs
+from sketchsmith.inference.jobs import VIDEO_SUFFIXES, Job, find_inputs, plan_jobs
 from sketchsmith.inference.model_file import find_model
-from sketchsmith.inference.translator import Translator, load
+from sketchsmith.inference.options import TranslateOptions
+from sketchsmith.inference.translator import Translator, choose_scale, load
 from sketchsmith.utils.files import PathLike, as_paths
+from sketchsmith.utils.keywords import takes
 from sketchsmith.utils.outputs import Outputs, WouldOverwrite, file_digest
 from sketchsmith.utils.parallel import MOST_WORKERS, attempt_each, core_count, raise_if_cancelled
 
@@ -40,33 +42,29 @@ class Translation:
     """What was left out: files that are not pictures, and tracks that a video's output cannot hold."""
 
 
+@takes(TranslateOptions)
 def translate(
-    model: PathLike,
-    inputs: PathLike | Sequence[PathLike],
-    out: PathLike,
-    *,
-    reverse: bool = False,
-    native: bool = False,
-    half: Half | None = None,
-    settings: ConditionValues | None = None,
-    format: str | None = None,
-    force: bool = False,
-    device: str | None = None,
-    quiet: bool = False,
+    model: PathLike, inputs: PathLike | Sequence[PathLike], out: PathLike, **options: Unpack[TranslateOptions]
 ) -> Translation:
     """Translate pictures, videos or folders of them. `out` is a file for one input, or else a folder."""
-    outputs, settings = Outputs(force), settings or {}
-    found = find_inputs(as_paths(inputs), Path(out), outputs)
-    jobs = plan_jobs(found.names, Path(out), format)
-    # One picture on each core is fastest, but a native picture or a video is large enough to fill them all.
-    spread = len(jobs) >= core_count() and not native and not any(job.moves for job in jobs)
-    threads = 1 if spread and core_count() <= MOST_WORKERS else 0
-    translator = load(model, reverse=reverse, threads=threads, device=device)
-    conditions = encode_conditions(translator.conditions, settings)
-    recipe = json.dumps(
-        [version("sketchsmith"), file_digest(find_model(model, reverse)), conditions, native, half]
+    outputs, conditions = Outputs(options["force"]), options["settings"] or {}
+    scale, half, reverse = (
+        choose_scale(options["native"], options["scale"]),
+        options["half"],
+        options["reverse"],
     )
-    worker = _FileTranslator(translator, settings, native, half, outputs, recipe)
+    found = find_inputs(as_paths(inputs), Path(out), outputs)
+    # One picture on each core is fastest, but a native picture or a video is large enough to fill them all.
+    moving = any(file.suffix.lower() in VIDEO_SUFFIXES for file in found.names)
+    spread = len(found.names) >= core_count() and scale is None and not moving
+    threads = 1 if spread and core_count() <= MOST_WORKERS else 0
+    translator = load(model, reverse=reverse, threads=threads, device=options["device"])
+    jobs = plan_jobs(found.names, Path(out), options["format"], translator.info.output.suffix)
+    encoded = encode_conditions(translator.conditions, conditions)
+    recipe = json.dumps(
+        [version("sketchsmith"), file_digest(find_model(model, reverse)), encoded, scale, half]
+    )
+    worker = _FileTranslator(translator, conditions, scale, half, outputs, recipe)
 
     # Files that we have no record of go first, so that the wrong folder is refused before it gains anything.
     contested: list[Job] = []
@@ -77,7 +75,7 @@ def translate(
     # A spare worker keeps the cores busy while another waits for the disk.
     workers = min(core_count(), MOST_WORKERS) + 1 if spread else 1
     for batch in (contested, free):
-        with closing(attempt_each(worker.run, batch, "Translating", quiet, workers)) as results:
+        with closing(attempt_each(worker.run, batch, "Translating", options["quiet"], workers)) as results:
             for job, outcome in zip(batch, results, strict=True):
                 if isinstance(outcome, WouldOverwrite) and batch is contested:
                     raise _in_the_way(
@@ -108,9 +106,9 @@ def _in_the_way(files: list[Path], first: WouldOverwrite) -> WouldOverwrite:
 @dataclass
 class _FileTranslator:
     translator: Translator
-    settings: ConditionValues
-    native: bool
-    half: Half | None
+    conditions: ConditionValues
+    scale: float | None
+    half: Half | Literal["whole"] | None
     outputs: Outputs
     recipe: str
     """All that decides an output, but for its input."""
@@ -143,15 +141,25 @@ class _FileTranslator:
             )
         else:
             (page,) = self._pages(job.source)
-            self.outputs.write(
-                job.target, encode_image(page.samples, job.target.suffix, page.dpi), recipe=recipe
+            self.outputs.write(job.target, encode_image(page, job.target.suffix), recipe=recipe)
+
+    def _pages(self, source: Path) -> Iterator[Raster]:
+        for page in read_pages(source):
+            raise_if_cancelled()
+            self._refuse_whole_pair(page)
+            yield self.translator.translate(page.half(self._half), self.conditions, scale=self.scale)
+
+    def _refuse_whole_pair(self, page: Raster) -> None:
+        info, (width, height) = self.translator.info, page.size
+        if self.half is None and info.pair_aspect and abs(width / height / info.pair_aspect - 1) < 0.01:
+            raise SketchsmithError(
+                "It has the shape of the side-by-side pairs that the model was trained on. Add --half "
+                f"{'left' if info.direction == 'AtoB' else 'right'}, or --half whole if it is one picture."
             )
 
-    def _pages(self, source: Path) -> Iterator[Page]:
-        for samples, dpi in read_pages(source):
-            raise_if_cancelled()
-            page = Page(take_half(samples, self.half), dpi)
-            yield page.redrawn(self.translator.translate(page.samples, self.settings, native=self.native))
+    @property
+    def _half(self) -> Half | None:
+        return None if self.half == "whole" else self.half
 
     def _write_clip(self, job: Job, recipe: str) -> None:
         require_extra("video", f"{job.source} moves, and translating it")
@@ -162,8 +170,8 @@ class _FileTranslator:
             self.notes += translate_video(job.source, partial, job.target.suffix, self._prepare_clip)
 
     def _prepare_clip(self, frames: Sequence[Picture]) -> Callable[[Picture], Picture]:
-        halves = [take_half(frame, self.half) for frame in frames]
-        steady = self.translator.steadied(halves, self.settings, native=self.native)
-        return lambda frame: as_picture(
-            steady.translate(take_half(frame, self.half), self.settings, native=self.native)
+        halves = [take_half(frame, self._half) for frame in frames]
+        steady = self.translator.steadied(halves, self.conditions, scale=self.scale)
+        return lambda frame: steady.info.output.view(
+            steady.translate(take_half(frame, self._half), self.conditions, scale=self.scale)
         )

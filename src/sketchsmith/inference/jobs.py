@@ -71,8 +71,8 @@ def _earlier_outputs(folder: Path, files: list[Path], out: Path, outputs: Output
     return {file for file in ours if inside != folder or stem_key(file, folder) in stems}
 
 
-def plan_jobs(names: dict[Path, Path], out: Path, format: str | None) -> list[Job]:
-    """An output for each input. No two share one, and none replaces an input."""
+def plan_jobs(names: dict[Path, Path], out: Path, format: str | None, usual: str) -> list[Job]:
+    """No two inputs share an output, and none replaces an input. `usual` is the model's own suffix."""
     suffix = None if format is None else f".{format.lower().removeprefix('.')}"
     if suffix is not None and suffix not in FORMATS:
         raise SketchsmithError(
@@ -83,11 +83,11 @@ def plan_jobs(names: dict[Path, Path], out: Path, format: str | None) -> list[Jo
             raise SketchsmithError(f"There are {len(names)} pictures, so --out must be a folder, not {out}.")
         if suffix and FORMATS[suffix] != FORMATS.get(out.suffix.lower()):
             raise SketchsmithError(f"--format {format} disagrees with the name {out}. Leave it out.")
-        jobs = [_job(source, out, suffix)._replace(target=out) for source in names]
+        jobs = [_job(source, out, suffix, usual)._replace(target=out) for source in names]
     elif out.is_file():
         raise SketchsmithError(f"{out} is a file. Name a folder, or a picture such as result.png.")
     else:
-        jobs = [_job(source, out / name, suffix) for source, name in names.items()]
+        jobs = [_job(source, out / name, suffix, usual) for source, name in names.items()]
         claims = Counter(_file_key(job.target) for job in jobs)
         # a.jpg and a.png keep their extensions, as a.jpg.png and a.png.png.
         jobs = [
@@ -108,7 +108,7 @@ def plan_jobs(names: dict[Path, Path], out: Path, format: str | None) -> list[Jo
     return jobs
 
 
-def _job(source: Path, target: Path, suffix: str | None) -> Job:
+def _job(source: Path, target: Path, suffix: str | None, usual: str) -> Job:
     """`target` gets a suffix that holds all of the source. `suffix` is the one asked for, for stills."""
     own = source.suffix.lower()
     if own in VIDEO_SUFFIXES:
@@ -116,7 +116,7 @@ def _job(source: Path, target: Path, suffix: str | None) -> Job:
     pages, animated = read_contents(source)
     if animated:
         return Job(source, target.with_suffix(".png" if own in (".png", ".apng") else ".gif"), 1, True)
-    return Job(source, target.with_suffix(suffix or (".tif" if pages > 1 else ".png")), pages, False)
+    return Job(source, target.with_suffix(suffix or (".tif" if pages > 1 else usual)), pages, False)
 
 
 def _file_key(path: Path) -> str:

@@ -2,11 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, computed_field, model_validator
 
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.inference.canvas import Fit
 from sketchsmith.inference.conditions import Condition
+from sketchsmith.inference.encoding import Encoding
 from sketchsmith.utils.files import PathLike
 from sketchsmith.utils.validation import Schema, read_toml, require_known_version, validate
 
@@ -34,12 +37,36 @@ class ModelInfo(Schema):
     """How to make the graph faster on a CPU."""
     normalises: bool = False
     """Whether it has norms over the whole picture, which tiles and video frames must then share."""
-    channels: Literal[1, 3] = 3
-    bits: Literal[8, 16] = 8
-    """With `channels`, how the pictures that it learned to generate were stored."""
+    input: Encoding = Encoding()
+    output: Encoding = Encoding()
+    magnification: Annotated[float, Field(ge=1 / 64, le=64)] = 1
+    """The output's width over the input's."""
+    detail_gain: float = 0
+    """If not 0, the input's fine detail is carried into an output that was made at a smaller size."""
+    pair_aspect: float | None = None
+    """The width over the height of the side-by-side files that it was trained on, if it was."""
     networks: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
     """The generator's options, to fine-tune it."""
     conditions: tuple[Condition, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_depth(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """`channels` and `bits` are all that version 1 says of the output."""
+        rest = {key: value for key, value in values.items() if key not in ("channels", "bits")}
+        return {
+            "output": {"channels": values.get("channels", 3), "dtype": f"uint{values.get('bits', 8)}"}
+        } | rest
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def channels(self) -> int:
+        return self.output.channels
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def bits(self) -> int:
+        return self.output.bits
 
     @classmethod
     def from_metadata(cls, metadata: dict[str, str], path: Path) -> "ModelInfo":

@@ -68,6 +68,9 @@ class Session:
     def on_cpu(self) -> bool:
         return self._session.get_providers()[0] == CPU
 
+    def takes(self, name: str) -> bool:
+        return name in self._names
+
     def run(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
         """Inputs that the graph does not take are ignored."""
         taken = {name: array for name, array in inputs.items() if name in self._names}

@@ -1,19 +1,25 @@
 """A loaded model: scale, pad, tile, run and crop, on ONNX Runtime."""
 
+import copy
+import math
 from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import PictureSource, Samples, read_samples, resize
+from sketchsmith.images import MAX_PIXELS, PictureSource, Raster, Samples, read_raster, resize
+from sketchsmith.images.writing import without_lone_channel
 from sketchsmith.inference import canvas
 from sketchsmith.inference.conditions import Condition, ConditionValues, Value, encode_conditions
+from sketchsmith.inference.detail import enlarge_with_detail
 from sketchsmith.inference.model_file import ModelInfo, find_model
 from sketchsmith.inference.session import Placement, Session
 from sketchsmith.utils.files import PathLike
 
-_STATISTICS_SIDE = 576
+SCALE_RANGE = (0.05, 8)
+
+_NORM_SAMPLE_SIDE = 576
 
 Box = tuple[int, int, int, int]
 
@@ -54,91 +60,133 @@ class Translator:
     """One direction of a trained model. It is deterministic, and safe to call from several threads."""
 
     def __init__(self, session: Session, info: ModelInfo, graph_with_norms: bytes | None = None) -> None:
-        self.info = info
-        self._session, self._graph_with_norms = session, graph_with_norms
+        self.info, self.session = info, session
+        self._graph_with_norms = graph_with_norms
+        self._fixed_statistics: np.ndarray | None = None
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
         return self.info.conditions
 
     def __call__(self, image: PictureSource, /, *, native: bool = False, **conditions: Value) -> Samples:
-        """Translate a path, a file's bytes, a Pillow image, or a uint8 or uint16 array, of any size.
+        """Translate a path, a file's bytes, a Pillow image or an array, of any size.
 
-        Returns a uint8 array (height, width, 3) of the input's size. A model trained on one-channel pictures
-        gives (height, width), and one trained on 16 bits gives uint16. The picture is run at the scale that
-        the model was trained for, unless `native`. Other keywords set the model's conditions.
+        Returns an array (height, width, channels) of the training targets' type, or (height, width) for one
+        channel. The picture is run at the scale that the model was trained for, unless `native`, or `scale`
+        times its own. Other keywords set the model's conditions.
         """
-        output = self.translate(read_samples(image), conditions, native=native)
-        return output[..., 0] if self.info.channels == 1 else output
+        own = {condition.name for condition in self.conditions}
+        scale = float(conditions.pop("scale")) if "scale" in conditions.keys() - own else None
+        return without_lone_channel(
+            self.translate(image, conditions, scale=choose_scale(native, scale)).samples
+        )
 
-    def translate(self, picture: Samples, conditions: ConditionValues, *, native: bool = False) -> Samples:
-        padded, size = self._prepare(picture, native)
-        output = canvas.unpad(self._run_tiled(padded, conditions), *size)
-        return resize(np.ascontiguousarray(output), picture.shape[1], picture.shape[0])
+    def translate(
+        self, picture: PictureSource, conditions: ConditionValues, *, scale: float | None = None
+    ) -> Raster:
+        """`scale` is a share of the picture's own size to work at, in place of the model's size."""
+        raster, info = read_raster(picture), self.info
+        width, height = (max(1, round(side * info.magnification)) for side in raster.size)
+        levels = self._encode(raster)
+        small = self._at_working_size(levels, scale)
+        output = canvas.unpad(self._run_tiled(small, conditions), small.shape[1], small.shape[0])
+        if info.detail_gain and small.shape[0] < levels.shape[0] and small.shape[1] < levels.shape[1]:
+            output = enlarge_with_detail(output, small, levels, info.detail_gain)
+        return info.output.decode(resize(np.ascontiguousarray(output), width, height)).in_place_of(raster)
 
     def steadied(
-        self, pictures: Sequence[Samples], conditions: ConditionValues, *, native: bool = False
+        self, pictures: Sequence[Samples], conditions: ConditionValues, *, scale: float | None = None
     ) -> "Translator":
-        """A model whose norms, if it has any, keep the statistics of `pictures`, which are of one size."""
-        return self._frozen(
-            np.vstack([self._prepare(picture, native)[0] for picture in pictures]), conditions
-        )
+        """A model that treats every picture by the statistics of `pictures`, which are of one size."""
+        small = [self._at_working_size(self._encode(read_raster(one)), scale) for one in pictures]
+        statistics = canvas.statistics(np.vstack(small), self.info.input.width)
+        steady = copy.copy(self._frozen(np.vstack([self._pad(one) for one in small]), conditions, statistics))
+        steady._fixed_statistics = statistics
+        return steady
 
-    def _prepare(self, picture: Samples, native: bool) -> tuple[Samples, tuple[int, int]]:
-        height, width = picture.shape[:2]
-        size = (
-            (width, height) if native else canvas.working_size(width, height, self.info.size, self.info.fit)
-        )
+    def _encode(self, raster: Raster) -> Samples:
+        if math.prod(raster.size) * self.info.magnification**2 > MAX_PIXELS:
+            raise SketchsmithError(f"The output would be over the limit of {MAX_PIXELS:,} pixels.")
+        return self.info.input.encode(raster)
+
+    def _at_working_size(self, levels: Samples, scale: float | None) -> Samples:
+        height, width = (round(side * max(1, self.info.magnification)) for side in levels.shape[:2])
+        if scale is None:
+            return resize(levels, *canvas.working_size(width, height, self.info.size, self.info.fit))
+        if width * height * scale**2 > MAX_PIXELS:
+            raise SketchsmithError(f"At that scale it would be over the limit of {MAX_PIXELS:,} pixels.")
+        return resize(levels, max(1, round(width * scale)), max(1, round(height * scale)))
+
+    def _pad(self, levels: Samples) -> Samples:
         # A norm over one cell, or a reflection of one, is undefined.
-        least = 8 if self.info.normalises else 1
-        return canvas.pad(resize(picture, *size), self.info.multiple, least), size
+        return canvas.pad(levels, self.info.multiple, least=8 if self.info.normalises else 1)
 
-    def _frozen(self, padded: Samples, conditions: ConditionValues) -> "Translator":
+    def _frozen(
+        self, padded: Samples, conditions: ConditionValues, statistics: np.ndarray | None
+    ) -> "Translator":
         if self._graph_with_norms is None:
             return self
         from sketchsmith.inference.rewrites import instance_norm  # It too needs the onnx package.
 
-        sample = canvas.pad(_mosaic(padded, _STATISTICS_SIDE), self.info.multiple)
-        inputs = model_inputs(sample, (0, 0, sample.shape[1], sample.shape[0]), self.info, conditions)
-        placement = self._session.placement
+        sample = canvas.pad(_mosaic(padded, _NORM_SAMPLE_SIDE), self.info.multiple)
+        inputs = model_inputs(sample, None, self.info, conditions, statistics)
+        placement = self.session.placement
         graph = instance_norm.freeze(
             self._graph_with_norms, lambda probe: Session(probe, placement).run(inputs)
         )
-        opener = _rewritten if _gains_by_rewriting(self.info, self._session) else Session
+        opener = _rewritten if _gains_by_rewriting(self.info, self.session) else Session
         return Translator(opener(graph, placement), self.info)
 
-    def _run_tiled(self, padded: Samples, conditions: ConditionValues) -> Samples:
+    def _run_tiled(self, levels: Samples, conditions: ConditionValues) -> Samples:
+        info, padded, statistics = self.info, self._pad(levels), self._fixed_statistics
+        if statistics is None and self.session.takes("statistics"):
+            statistics = canvas.statistics(levels, info.input.width)
+
+        def run(model: Translator, box: Box | None) -> Samples:
+            (output,) = model.session.run(model_inputs(padded, box, info, conditions, statistics))
+            return info.output.to_levels(output)
+
         height, width = padded.shape[:2]
-        piece = self.info.tile
-        if width * height <= max(piece, self.info.size, 1024 * self.info.normalises) ** 2:
-            return self._run(padded, (0, 0, width, height), conditions)
-        model = self._frozen(padded, conditions)
-        margin = canvas.round_up(self.info.reach, self.info.multiple)
-        tile = canvas.round_up(max(piece - 2 * margin, piece // 3), self.info.multiple)
-        result = np.empty((height, width, self.info.channels), f"uint{self.info.bits}")
+        if width * height <= max(info.tile, info.size * (info.fit != "none"), 1024 * info.normalises) ** 2:
+            return run(self, None)
+        model = self._frozen(padded, conditions, statistics)
+        margin = canvas.round_up(info.reach, info.multiple)
+        tile = canvas.round_up(max(info.tile - 2 * margin, info.tile // 3), info.multiple)
+        result = None
         for y, x in product(range(0, height, tile), range(0, width, tile)):
             left, top = max(0, x - margin), max(0, y - margin)
-            box = (left, top, min(width, x + tile + margin), min(height, y + tile + margin))
-            result[y : y + tile, x : x + tile] = model._run(padded, box, conditions)[y - top :, x - left :][
-                :tile, :tile
-            ]
+            part = run(model, (left, top, min(width, x + tile + margin), min(height, y + tile + margin)))
+            if result is None:
+                result = np.empty((height, width, part.shape[2]), part.dtype)
+            result[y : y + tile, x : x + tile] = part[y - top :, x - left :][:tile, :tile]
+        assert result is not None
         return result
 
-    def _run(self, padded: Samples, box: Box, conditions: ConditionValues) -> Samples:
-        (output,) = self._session.run(model_inputs(padded, box, self.info, conditions))
-        return canvas.from_nchw(output, self.info.channels, self.info.bits)[0]
+
+def choose_scale(native: bool, scale: float | None) -> float | None:
+    """`native` is a scale of 1."""
+    if scale is not None and not SCALE_RANGE[0] <= scale <= SCALE_RANGE[1]:
+        raise SketchsmithError(f"The scale must be from {SCALE_RANGE[0]} to {SCALE_RANGE[1]}, not {scale:g}.")
+    if native and scale not in (None, 1):
+        raise SketchsmithError("--native means a scale of 1. Give it or --scale, not both.")
+    return 1 if native else scale
 
 
 def model_inputs(
-    padded: Samples, box: Box, info: ModelInfo, conditions: ConditionValues
+    padded: Samples,
+    box: Box | None,
+    info: ModelInfo,
+    conditions: ConditionValues,
+    statistics: np.ndarray | None,
 ) -> dict[str, np.ndarray]:
-    """All that a generator may take, for the part `box` of a picture."""
-    left, top, right, bottom = box
-    return {
-        "image": canvas.to_nchw(padded[None, top:bottom, left:right]),
+    """All that a generator may take, for a picture's levels or for the part `box` of them."""
+    left, top, right, bottom = box = box or (0, 0, padded.shape[1], padded.shape[0])
+    inputs = {
+        "image": canvas.to_nchw(padded[None, top:bottom, left:right], info.input.width),
         "window": np.array([canvas.window(box, padded.shape[1], padded.shape[0])], np.float32),
         "conditions": np.array([encode_conditions(info.conditions, conditions)], np.float32),
     }
+    return inputs if statistics is None else inputs | {"statistics": statistics[None]}
 
 
 def _mosaic(picture: Samples, side: int, bands: int = 12) -> Samples:

@@ -1,5 +1,6 @@
 """Frozen ImageNet ResNet-18 features, for the perceptual term, the discriminators and held-out scores."""
 
+from functools import cache
 from pathlib import Path
 
 import torch
@@ -7,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sketchsmith.errors import SketchsmithError
+from sketchsmith.inference import canvas
 from sketchsmith.networks.pretrained import IMAGENET_DEVIATION, IMAGENET_MEAN, fetch_from_hub, read_weights
 
 DEFAULT_BACKBONE = "microsoft/resnet-18"
@@ -27,6 +29,11 @@ def load_backbone(name: str) -> "Backbone":
             f"{error} To train without pretrained features, add --backbone none. "
             "Or give the path of a copy with --backbone FOLDER."
         ) from error
+
+
+@cache
+def _rgb_mixer(channels: int, device: torch.device) -> Tensor:
+    return torch.from_numpy(canvas.rgb_mixer(channels)).to(device)
 
 
 def _folded(weights: dict[str, Tensor], prefix: str, stride: int) -> nn.Conv2d:
@@ -74,6 +81,10 @@ class Backbone(nn.Module):
         self.requires_grad_(False)
 
     def forward(self, image: Tensor) -> list[Tensor]:
+        if image.shape[1] != 3:
+            image = torch.einsum(
+                "rc,nchw->nrhw", _rgb_mixer(image.shape[1], image.device).to(image.dtype), image
+            )
         features = self.stem(((image - self.mean) / self.deviation).to(self.stem.weight.dtype))
         features = functional.max_pool2d(features, 3, 2, 1).relu_()
         levels = []

@@ -37,6 +37,9 @@ class Generator(nn.Module):
     rewrite: ClassVar[Rewrite | None] = None
     """How its ONNX graph is made faster on a CPU."""
 
+    own_channels: ClassVar[bool] = False
+    """Whether grey is one channel to it, and each class has a channel. If not, both are given as colours."""
+
     multiple: int
     """Height and width must be multiples of this."""
     reach: int
@@ -46,11 +49,14 @@ class Generator(nn.Module):
     mixes_batch: bool = False
     """Whether the pictures of a batch affect each other, as under batch norm."""
     extra_inputs: tuple[str, ...] = ()
-    """The keywords that `forward` takes after the image. The model file lists the possible ones."""
+    """The keywords that `forward` takes after the image. `Crops` holds the possible ones."""
 
     @classmethod
     def build(cls, options: Any, size: int, channels: Channels) -> "Generator":
         raise NotImplementedError
+
+    def calibrate(self, image: Tensor, target: Tensor, **extra_inputs: Tensor) -> None:
+        """Fit its buffers, which gradients do not reach, to a crop of each of many pairs."""
 
     def init_colour_map(self, gain: Tensor, offset: Tensor) -> None:
         """Begin as the map `gain * image + offset`, if the architecture has a path for that."""

@@ -7,48 +7,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
 from sketchsmith.networks.config import GENERATORS
-from sketchsmith.networks.generator import RGB, Channels, Generator, ResidualOptions, Width
-
-SLOPE = 0.1
-
-
-def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, gain: float = 1) -> nn.Conv2d:
-    layer = nn.Conv2d(inputs, outputs, kernel, stride, padding=(kernel - 1) // 2)
-    nn.init.normal_(layer.weight, std=gain * (inputs * kernel**2) ** -0.5)
-    assert layer.bias is not None
-    nn.init.zeros_(layer.bias)
-    return layer
-
-
-def _activate(features: Tensor) -> Tensor:
-    return functional.leaky_relu(features, SLOPE, inplace=True)
-
-
-class _Block(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.first = _convolution(width, width, gain=1.4)
-        self.second = _convolution(width, width, gain=0.2)
-
-    def forward(self, features: Tensor) -> Tensor:
-        return features + self.second(_activate(self.first(features)))
-
-
-class FiLM(nn.Module):
-    """Feature-wise linear modulation: a gain and an offset for each channel, from the conditions."""
-
-    def __init__(self, conditions: int, width: int) -> None:
-        super().__init__()
-        self.layers = nn.Sequential(nn.Linear(conditions, 32), nn.SiLU(), nn.Linear(32, 2 * width))
-
-    def forward(self, features: Tensor, conditions: Tensor) -> Tensor:
-        gain, offset = self.layers(conditions)[:, :, None, None].chunk(2, 1)
-        return features * (1 + gain) + offset
+from sketchsmith.networks.generator import RGB, Channels, Generator
+from sketchsmith.networks.layers import SLOPE, FiLM, ResidualBlock, UnetOptions, activate, convolution
 
 
 class _FlatPixelShuffle(nn.Module):
@@ -57,9 +21,9 @@ class _FlatPixelShuffle(nn.Module):
     The four pixels' kernels are shifted to have equal sums, so that equal features give equal pixels.
     """
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, outputs: int) -> None:
         super().__init__()
-        self.kernels = nn.Parameter(torch.randn(3, 1, width, 3, 3).repeat(1, 4, 1, 1, 1) * 0.003)
+        self.kernels = nn.Parameter(torch.randn(outputs, 1, width, 3, 3).repeat(1, 4, 1, 1, 1) * 0.003)
 
     def forward(self, features: Tensor) -> Tensor:
         means = self.kernels.mean((3, 4), keepdim=True)
@@ -69,9 +33,7 @@ class _FlatPixelShuffle(nn.Module):
 
 @GENERATORS.register("lean")
 class LeanGenerator(Generator):
-    class Options(ResidualOptions):
-        widths: tuple[Width, ...] = Field((32, 48, 96, 128), min_length=2, max_length=6)
-        """Channels at 1/2, 1/4, ... of the picture's size."""
+    class Options(UnetOptions):
         position: bool = True
         """Tell the deepest layer where in the picture it is."""
 
@@ -84,46 +46,48 @@ class LeanGenerator(Generator):
         conditions = channels.conditions
         self.multiple = 2 ** len(widths)
         self.extra_inputs = ("window",) * position + ("conditions",) * bool(conditions)
-        self.stem = _convolution(channels.inputs, widths[0], kernel=4, stride=2, gain=1.4)
-        self.downs = nn.ModuleList(_convolution(a, b, stride=2, gain=1.4) for a, b in pairwise(widths))
-        self.encoders = nn.ModuleList(_Block(width) for width in widths[1:-1])
-        self.encoders.append(nn.Sequential(*(_Block(widths[-1]) for _ in range(blocks))))
-        self.ups = nn.ModuleList(_convolution(b, a, kernel=1, gain=0.7) for a, b in pairwise(widths))
+        self.stem = convolution(channels.inputs, widths[0], kernel=4, stride=2, gain=1.4)
+        self.downs = nn.ModuleList(convolution(a, b, stride=2, gain=1.4) for a, b in pairwise(widths))
+        self.encoders = nn.ModuleList(ResidualBlock(width) for width in widths[1:-1])
+        self.encoders.append(nn.Sequential(*(ResidualBlock(widths[-1]) for _ in range(blocks))))
+        self.ups = nn.ModuleList(convolution(b, a, kernel=1, gain=0.7) for a, b in pairwise(widths))
         self.decoders = nn.ModuleList(
-            [nn.Sequential(_convolution(widths[0], widths[0]), nn.LeakyReLU(SLOPE, inplace=True))]
+            [nn.Sequential(convolution(widths[0], widths[0]), nn.LeakyReLU(SLOPE, inplace=True))]
         )
-        self.decoders.extend(_Block(width) for width in widths[1:-1])
+        self.decoders.extend(ResidualBlock(width) for width in widths[1:-1])
         # Stored weights know the FiLM layers by this name.
         self.steering = nn.ModuleList(FiLM(conditions, width) for width in widths[1:] if conditions)
-        self.position = _convolution(2, widths[-1], kernel=1, gain=0.5) if position else None
-        self.head = _FlatPixelShuffle(widths[0])
-        self.gain = nn.Parameter(torch.zeros(3, 1, 1))
-        self.offset = nn.Parameter(torch.zeros(3, 1, 1))
+        self.position = convolution(2, widths[-1], kernel=1, gain=0.5) if position else None
+        self.head = _FlatPixelShuffle(widths[0], channels.outputs)
+        self.gain = nn.Parameter(torch.zeros(channels.outputs, 1, 1))
+        self.offset = nn.Parameter(torch.zeros(channels.outputs, 1, 1))
         # A 3x3 convolution sees one cell further, and so do halving and doubling, at the finer level.
         self.reach = 10 + sum(6 * 2**level for level in range(2, len(widths))) + 2 * blocks * self.multiple
 
     @torch.no_grad()
     def init_colour_map(self, gain: Tensor, offset: Tensor) -> None:
-        self.gain.copy_(gain.view(3, 1, 1))
-        self.offset.copy_(offset.view(3, 1, 1))
+        self.gain.copy_(gain.view(-1, 1, 1))
+        self.offset.copy_(offset.view(-1, 1, 1))
 
     def forward(
         self, image: Tensor, window: Tensor | None = None, conditions: Tensor | None = None
     ) -> Tensor:
-        skips = [_activate(self.stem(image))]
+        skips = [activate(self.stem(image))]
         for down, encoder in zip(self.downs, self.encoders, strict=True):
             features = down(skips[-1])
             if self.position is not None and down is self.downs[-1]:
                 assert window is not None
                 features = features + self.position(_coordinates(window, features))
-            skips.append(encoder(_activate(features)))
+            skips.append(encoder(activate(features)))
         features = skips.pop()
         for level in reversed(range(len(skips))):
             if self.steering:
                 features = self.steering[level](features, conditions)
             doubled = functional.interpolate(self.ups[level](features), scale_factor=2)
             features = self.decoders[level](doubled + skips[level])
-        return self.head(features) + torch.addcmul(self.offset, self.gain, image)
+        same_channels = image.shape[1] == len(self.gain)
+        guide = image if same_channels else image.mean(1, keepdim=True)
+        return self.head(features) + torch.addcmul(self.offset, self.gain, guide)
 
 
 def _coordinates(window: Tensor, like: Tensor) -> Tensor:

@@ -3,20 +3,16 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal
 
 from sketchsmith.utils.files import PathLike, as_paths
-from sketchsmith.utils.keywords import Option, declared
+from sketchsmith.utils.keywords import ForceOption, Option, QuietOption, declared
 
 Pairing = Literal["auto", "paired", "unpaired"]
 
 _FOLDER = Path(__file__).parent
 METHODS = tuple(sorted(file.stem for file in (_FOLDER / "methods").glob("*.toml")))
 PRESETS = tuple(sorted(file.stem for file in (_FOLDER / "presets").glob("*.toml")))
-
-
-class QuietOption(TypedDict, total=False):
-    quiet: Annotated[bool, Option("Show no progress.", default=False)]
 
 
 class DataOptions(QuietOption, total=False):
@@ -90,7 +86,7 @@ class MetricOptions(QuietOption, total=False):
     metrics: Annotated[
         str | Sequence[str] | None,
         Option(
-            "Any of mse, psnr, ssim, lpips and kid, separated by commas. By default all.",
+            "Any of mse, psnr, ssim, lpips, kid and iou, separated by commas. By default all that suit.",
             command_type=str | None,
         ),
     ]
@@ -105,7 +101,19 @@ class MetricOptions(QuietOption, total=False):
     ]
 
 
-class EvaluateOptions(MetricOptions, total=False):
+class EvaluateOptions(MetricOptions, ForceOption, total=False):
+    size: Annotated[
+        int | None,
+        Option("Compare as 8-bit RGB at this size, which is 256 in the papers. By default the targets' own."),
+    ]
+    inputs: Annotated[
+        PathLike | None,
+        Option("The folder of inputs. They are scored too, as doing nothing.", command_type=Path | None),
+    ]
+    report: Annotated[
+        PathLike | None,
+        Option("A folder for each picture's scores, and a page of the worst.", command_type=Path | None),
+    ]
     half: Annotated[
         Literal["left", "right"] | None, Option("The targets are this half of side-by-side pairs.")
     ]
@@ -134,7 +142,7 @@ class ReproduceOptions(EffortOptions, MetricOptions, total=False):
 
 
 class CompareOptions(ReproduceOptions, DataOptions, total=False):
-    pass
+    score_size: Annotated[int | None, Option("As --size of evaluate. By default the targets' own.")]
 
 
 def as_config(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -52,7 +52,7 @@ class Data(Schema):
     pairs: str | None = None
     """A CSV file that names the pairs among pictures that are otherwise unpaired."""
     size: Pixels | None = None
-    """By default the pictures' own size, up to 256."""
+    """By default the pictures' own size, up to a limit that grows with the budget."""
     fit: Fit
     batch_size: Annotated[int, Field(ge=1, le=1024)]
     enlarge: Annotated[float, Field(ge=1, le=2)] = 1
@@ -66,9 +66,12 @@ class Data(Schema):
     zoom: Annotated[float, Field(ge=0, le=0.5)] = 0
     warp: Share = 0
     """The share of a pair's crops that are elastically deformed, once the pictures have been seen often."""
-    flip: bool = True
+    flip: bool | Literal["auto"] = True
+    """`auto` mirrors crops unless the data speaks against it."""
     held_out: Annotated[float, Field(ge=0, le=0.5)] = 0
     """The share of the training pictures kept back to choose the best model."""
+    best_by: Literal["features", "pixels"] = "features"
+    """Which distance to the held-out pictures chooses it."""
     set_aside_every: Annotated[int, Field(ge=2)] | None = None
     """Every n-th picture takes no part in the run at all, so that it can serve as a test."""
     conditions: tuple[str, ...] | None = None

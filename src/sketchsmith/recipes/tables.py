@@ -29,8 +29,8 @@ def merge(base: Config, changes: Config) -> dict[str, Any]:
     return merged
 
 
-def shipped(method: str, preset: str, needs_pairs: Callable[[Config], bool], work: float) -> Config:
-    """A method's and a preset's own config. A preset grows with `work`, the budget in core-minutes."""
+def shipped(method: str, preset: str, needs_pairs: Callable[[Config], bool], work: float, job: str) -> Config:
+    """A method's and a preset's own config. It grows with `work`, the budget in core-minutes."""
     for kind, name, known in (("method", method, METHODS), ("preset", preset, PRESETS)):
         if name not in known:
             raise SketchsmithError(f"There is no {kind} '{name}'. {suggest(name, known)}")
@@ -39,10 +39,17 @@ def shipped(method: str, preset: str, needs_pairs: Callable[[Config], bool], wor
     without_pairs = base.pop("without_pairs", {})
     if not needs_pairs(base["losses"]):
         base = merge(base, without_pairs)
-    for stage in base.pop("growth", []):
-        if work >= stage.pop("from_core_minutes"):
-            base = merge(base, stage)
-    return merge(base, method_file.get(preset, {}))
+    own = dict(method_file.get(preset, {}))
+    for_job = own.pop("for_job", {}).get(job, {})
+    return _grown(merge(merge(_grown(base, work), own), for_job), work)
+
+
+def _grown(config: Config, work: float) -> Config:
+    grown = {key: value for key, value in config.items() if key != "growth"}
+    for stage in config.get("growth", []):
+        if work >= stage["from_core_minutes"]:
+            grown = merge(grown, stage | {"from_core_minutes": None})
+    return grown
 
 
 def flatten(config: Config, prefix: str = "") -> dict[str, Any]:

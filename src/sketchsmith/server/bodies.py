@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from fastapi import HTTPException, Request, Response
 
-from sketchsmith.images import Samples, encode_image
+from sketchsmith.images import Raster, Samples, encode_image
 
 PictureFormat = Literal["png", "jpeg", "webp"]
+FileFormat = Literal[PictureFormat, "tiff", "npy"]
 
 SECONDS_TO_UPLOAD = 60
 
@@ -33,8 +34,9 @@ async def read_body(request: Request, max_bytes: int) -> bytes:
     return bytes(body)
 
 
-def picture_response(picture: Samples, kind: PictureFormat = "png") -> Response:
-    return Response(encode_image(picture, f".{kind}"), media_type=f"image/{kind}")
+def picture_response(picture: Samples | Raster, kind: FileFormat = "png") -> Response:
+    media_type = "application/x-npy" if kind == "npy" else f"image/{kind}"
+    return Response(encode_image(picture, f".{kind}"), media_type=media_type)
 
 
 def takes(description: str, media_type: str) -> dict[str, Any]:

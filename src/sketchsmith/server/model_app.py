@@ -28,5 +28,9 @@ def _direction(translator: Translator) -> Direction:
     return Direction(
         translator.info.direction.replace("to", " to "),
         translator.conditions,
-        lambda picture, conditions, native: translator.translate(picture, conditions, native=native),
+        lambda picture, conditions, scale: translator.translate(picture, conditions, scale=scale),
+        translator.info.input,
+        translator.info.output,
+        translator.info.magnification,
+        translator.info.fit == "none",
     )

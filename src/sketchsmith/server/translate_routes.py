@@ -1,6 +1,7 @@
 """POST a picture, get a picture: the API behind the drawing page."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -8,13 +9,16 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import Samples, read_samples, resize
+from sketchsmith.images import Raster, Samples, read_raster, read_samples, resize
 from sketchsmith.inference.conditions import Condition, Value, encode_conditions
-from sketchsmith.server.bodies import PictureFormat, gives, picture_response, read_body, takes
+from sketchsmith.inference.encoding import Encoding
+from sketchsmith.inference.translator import choose_scale
+from sketchsmith.server.bodies import FileFormat, gives, picture_response, read_body, takes
 from sketchsmith.server.work_queue import PICTURES_AT_ONCE, Result, WorkQueue
 
-_OPTIONS = ("reverse", "native", "format")
-TAKES_PICTURE = takes("A picture file: PNG, JPEG, WebP, AVIF, HEIC, TIFF, BMP, GIF or PPM.", "image/*")
+_OPTIONS = ("reverse", "native", "scale", "format")
+_FORMAT_OF: dict[str, FileFormat] = {".png": "png", ".tif": "tiff", ".npy": "npy"}
+TAKES_PICTURE = takes("A picture file: PNG, JPEG, WebP, AVIF, HEIC, TIFF, BMP, GIF, PPM or NPY.", "image/*")
 
 
 class Limits(BaseModel):
@@ -27,13 +31,25 @@ class Limits(BaseModel):
 LIMITS = Limits()
 
 
+_PICTURE = Encoding()
+
+
 @dataclass(frozen=True)
 class Direction:
-    """One way that a model translates. `translate` takes a picture, conditions and `native`."""
+    """One way that a model translates. `translate` takes a picture, conditions and a scale."""
 
     name: str
     conditions: tuple[Condition, ...]
-    translate: Callable[[Samples, Mapping[str, Value], bool], Samples]
+    translate: Callable[[Raster, Mapping[str, Value], float | None], Raster]
+    input: Encoding = _PICTURE
+    output: Encoding = _PICTURE
+    magnification: float = 1
+    pixel_for_pixel: bool = False
+
+    def max_pixels(self, limits: Limits, scale: float | None) -> int:
+        """The limits are on the work, which grows with the scale and with the output."""
+        allowed = limits.pixels if scale is None or self.pixel_for_pixel else limits.native_pixels
+        return round(allowed / (max(1, self.magnification) * max(1, scale or 1)) ** 2)
 
     def parameters(self) -> dict[str, Condition]:
         """The conditions by their names in a query, which a data set's own names must not take over."""
@@ -43,6 +59,7 @@ class Direction:
 class DirectionInfo(BaseModel):
     name: str
     reverse: bool
+    format: FileFormat = Field(description="The kind of file that it answers with by default.")
     conditions: dict[str, Condition] = Field(description="By the name of each one's query parameter.")
 
 
@@ -58,14 +75,16 @@ class Uploads:
         self.limits = limits
         self._queue = WorkQueue("uploads", threads=PICTURES_AT_ONCE, places=32)
 
-    async def run(self, request: Request, job: Callable[[Samples], Result], native: bool = False) -> Result:
+    async def run(
+        self, request: Request, job: Callable[[Raster], Result], max_pixels: int | None = None
+    ) -> Result:
         with self._queue.place_held():
             body = await read_body(request, self.limits.upload_bytes)
-        return await self._queue.run(lambda: job(self._read(body, native)))
+        return await self._queue.run(lambda: job(self._read(body, max_pixels or self.limits.pixels)))
 
-    def _read(self, body: bytes, native: bool) -> Samples:
-        picture = read_samples(body, max_pixels=self.limits.native_pixels if native else self.limits.pixels)
-        if max(picture.shape) > self.limits.side:
+    def _read(self, body: bytes, max_pixels: int) -> Raster:
+        picture = read_raster(body, max_pixels=max_pixels)
+        if max(picture.size) > self.limits.side:
             raise SketchsmithError(f"The image is over the limit of {self.limits.side:,} pixels a side.")
         return picture
 
@@ -78,7 +97,14 @@ def translate_routes(uploads: Uploads, forward: Direction, backward: Direction |
     @router.post(
         "/translate",
         openapi_extra=TAKES_PICTURE | {"parameters": [_parameter(*each) for each in conditions.items()]},
-        **gives("The translated picture, of the upload's size.", "image/png", "image/jpeg", "image/webp"),
+        **gives(
+            "The translated picture.",
+            "image/png",
+            "image/jpeg",
+            "image/webp",
+            "image/tiff",
+            "application/x-npy",
+        ),
     )
     async def translate(
         request: Request,
@@ -86,7 +112,12 @@ def translate_routes(uploads: Uploads, forward: Direction, backward: Direction |
         native: Annotated[
             bool, Query(description="Run at the picture's own resolution, not the one trained for.")
         ] = False,
-        format: PictureFormat = "png",
+        scale: Annotated[
+            float | None, Query(description="Run at this multiple of the picture's size.")
+        ] = None,
+        format: Annotated[
+            FileFormat | None, Query(description="By default PNG, if it can hold the output.")
+        ] = None,
     ) -> Response:
         """Translate the picture in the body."""
         direction = backward if reverse else forward
@@ -97,11 +128,16 @@ def translate_routes(uploads: Uploads, forward: Direction, backward: Direction |
             names.get(key, key): value for key, value in request.query_params.items() if key not in _OPTIONS
         }
         encode_conditions(direction.conditions, conditions)  # Refuse a bad one before waiting for the upload.
-        return await uploads.run(
-            request,
-            lambda picture: picture_response(direction.translate(picture, conditions, native), format),
-            native,
-        )
+        scale = choose_scale(native, scale)
+
+        def translated(picture: Raster) -> Response:
+            result = direction.translate(picture, conditions, scale)
+            # A lossy file is only for looking at, so it shows what it could not hold.
+            if format in ("jpeg", "webp") and not direction.output.is_plain:
+                result = Raster(direction.output.view(result))
+            return picture_response(result, format or _FORMAT_OF[direction.output.suffix])
+
+        return await uploads.run(request, translated, direction.max_pixels(uploads.limits, scale))
 
     @router.post("/thumbnail", openapi_extra=TAKES_PICTURE, **gives("The picture.", "image/png"))
     async def thumbnail(
@@ -111,7 +147,8 @@ def translate_routes(uploads: Uploads, forward: Direction, backward: Direction |
     ) -> Response:
         """The picture in the body as the model is shown it, scaled so that its longer side is `side`."""
 
-        def scaled(picture: Samples) -> Response:
+        def scaled(raster: Raster) -> Response:
+            picture = _as_shown(raster, directions)
             height, width = (
                 max(1, round(each * side / max(picture.shape[:2]))) for each in picture.shape[:2]
             )
@@ -123,12 +160,25 @@ def translate_routes(uploads: Uploads, forward: Direction, backward: Direction |
     async def model() -> ModelSummary:
         """The model's directions and conditions, and the limits on uploads."""
         described = [
-            DirectionInfo(name=each.name, reverse=each is backward, conditions=each.parameters())
+            DirectionInfo(
+                name=each.name,
+                reverse=each is backward,
+                format=_FORMAT_OF[each.output.suffix],
+                conditions=each.parameters(),
+            )
             for each in directions
         ]
         return ModelSummary(directions=described, limits=uploads.limits)
 
     return router
+
+
+def _as_shown(raster: Raster, directions: list[Direction]) -> Samples:
+    """Stretched or coloured as the first direction that takes it would have it."""
+    for direction in directions:
+        with suppress(SketchsmithError):
+            return raster.as_viewed() if direction.input.is_plain else direction.input.view(raster)
+    return read_samples(raster)
 
 
 def _parameter(name: str, condition: Condition) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from sketchsmith import rings
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import Picture, Samples, read_image
+from sketchsmith.images import Raster, read_image
 from sketchsmith.inference.conditions import Condition, Value
 from sketchsmith.inference.translator import Translator
 from sketchsmith.rings.ink.marks import line_width
@@ -47,13 +47,15 @@ def drawing_routes(source: ShopSource, model: Translator) -> APIRouter:
     choices = tuple(rings.STANDARD_SHOP.metals | source().metals)
     metals = Condition(name="metal", default="yellow-gold", choices=choices)
 
-    def render(drawing: Samples, conditions: Mapping[str, Value], native: bool) -> Picture:
-        if native:
-            raise SketchsmithError("A ring is always rendered at the model's own scale. Leave out 'native'.")
+    def render(drawing: Raster, conditions: Mapping[str, Value], scale: float | None) -> Raster:
+        if scale:
+            raise SketchsmithError(
+                "A ring is rendered at the model's own size. Leave out 'native' and 'scale'."
+            )
         metal = metals.choose(conditions.get(metals.name, metals.default))
         light = float(conditions.get(_LIGHT.name, _LIGHT.default))
         shop = source() if metal in source().metals else rings.STANDARD_SHOP
-        return rings.render_sketch(drawing, metal=metal, light=light, model=model, shop=shop)
+        return Raster(rings.render_sketch(drawing, metal=metal, light=light, model=model, shop=shop))
 
     router.include_router(translate_routes(uploads, Direction("Sketch to ring", (metals, _LIGHT), render)))
 
@@ -63,7 +65,7 @@ def drawing_routes(source: ShopSource, model: Translator) -> APIRouter:
     ) -> Response:
         """The ring alone, in black on a white square. The header `X-Line-Width` has its strokes' width."""
 
-        def cleaned(drawing: Samples) -> Response:
+        def cleaned(drawing: Raster) -> Response:
             sheet = clean_drawing(read_image(drawing), pixels)
             response = picture_response(sheet)
             response.headers["X-Line-Width"] = f"{line_width(sheet[..., 0] < 200):.1f}"
@@ -75,7 +77,7 @@ def drawing_routes(source: ShopSource, model: Translator) -> APIRouter:
     async def fit(request: Request, hints: Annotated[Hints, Query()]) -> Fitted:
         """The castable ring that a drawing shows. A poor match is refused."""
 
-        def fitted(drawing: Samples) -> Fitted:
+        def fitted(drawing: Raster) -> Fitted:
             shop = source()
             found = rings.fit(drawing, **dict(hints), shop=shop)
             lines = [line[::2].round(1).tolist() for line in found.lines]

@@ -10,7 +10,7 @@ from sketchsmith.utils.files import PathLike
 from sketchsmith.utils.keywords import takes
 
 if TYPE_CHECKING:
-    from sketchsmith.training.runner import Run
+    from sketchsmith.training.publishing import Run
 
 
 @takes(TrainOptions)

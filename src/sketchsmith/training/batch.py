@@ -17,9 +17,15 @@ class Crops(NamedTuple):
     conditions: Tensor | None = None
     """(N, C), for the generator of this domain."""
 
+    statistics: Tensor | None = None
+    """(N, Q): the quantiles of each crop's whole picture."""
+    exposure: Tensor | None = None
+    """(N, 1): the logarithm of how much brighter each whole picture's partner is. Only training knows it."""
+
     def inputs_for(self, generator: Generator, conditions: Tensor | None) -> dict[str, Tensor]:
         """The extra inputs with which `generator` translates these crops."""
-        return {name: getattr(self._replace(conditions=conditions), name) for name in generator.extra_inputs}
+        known = self._replace(conditions=conditions)._asdict()
+        return {name: known[name] for name in generator.extra_inputs if known[name] is not None}
 
 
 Batch = dict[Domain, Crops]

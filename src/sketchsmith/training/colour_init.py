@@ -1,4 +1,6 @@
-"""The generators' initialisation: a linear map from one domain's colours to the other's."""
+"""The generators' initialisation from the data: a linear map from one domain's colours to the other's."""
+
+import copy
 
 import torch
 from torch import Tensor, nn
@@ -16,6 +18,20 @@ _CERTAIN_RATIO = 1.15
 _WEAK_GAIN = 0.3
 
 
+def calibrate(trainer: Trainer, sampler: Sampler) -> None:
+    """On the CPU, since it solves in float64, which some GPUs lack."""
+    if not sampler.dataset.paired:
+        return
+    batch = sampler.calibration_batch()
+    for domain, generator in trainer.generators.items():
+        source, target = batch[OTHER[domain]], batch[domain]
+        inputs = {name: one.cpu() for name, one in source.inputs_for(generator, target.conditions).items()}
+        fitted = copy.deepcopy(trainer.best[domain]).cpu()
+        fitted.calibrate(source.image.cpu(), target.image.cpu(), **inputs)
+        for own in (generator, trainer.eval_generators[domain]):
+            own.load_state_dict(dict(fitted.named_buffers()), strict=False)
+
+
 def init_colour_maps(trainer: Trainer, sampler: Sampler) -> None:
     pictures = {
         domain: [sampler.whole(one, domain).image for one in subsample(sampler.dataset.training[domain], 32)]
@@ -28,6 +44,9 @@ def init_colour_maps(trainer: Trainer, sampler: Sampler) -> None:
     supervised = any(term.fixes_polarity for term in trainer.recipe.losses.terms)
     for domain, generator in trainer.generators.items():
         source, target = pixels[OTHER[domain]], pixels[domain]
+        if len(source) != len(target):
+            generator.init_colour_map(torch.zeros_like(target[:, 0]), target.mean(1))
+            continue
         if supervised:
             covariance = (source * target).mean(1) - source.mean(1) * target.mean(1)
             gain = covariance / (source.var(1) + 1e-3)
@@ -35,7 +54,7 @@ def init_colour_maps(trainer: Trainer, sampler: Sampler) -> None:
             # No term says whether light stays light, and training keeps the polarity that it starts with.
             gain = (target.std(1) / (source.std(1) + 1e-3)).clamp(0.25, 2)
             if trainer.backbone is not None:
-                before, scale, after = (one.view(3, 1, 1) for one in (source.mean(1), gain, target.mean(1)))
+                before, scale, after = (one.view(-1, 1, 1) for one in (source.mean(1), gain, target.mean(1)))
                 centred = [(image - before) * scale for image in pictures[OTHER[domain]]]
                 gain *= _polarity(trainer.backbone, centred, after, pictures[domain])
         generator.init_colour_map(gain, target.mean(1) - gain * source.mean(1))

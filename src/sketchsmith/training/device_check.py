@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from sketchsmith.data.domains import Domain
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.inference.canvas import WHOLE_WINDOW
+from sketchsmith.inference.canvas import QUANTILES, WHOLE_WINDOW
 from sketchsmith.networks.backbone import Backbone
 from sketchsmith.networks.generator import Channels
 from sketchsmith.training.batch import Batch, Crops
@@ -19,7 +19,6 @@ from sketchsmith.training.trainer import Trainer
 
 # Rounding tips a few ReLUs over, which moves a gradient by a percent or so. A wrong kernel does far more.
 TOLERANCE = 0.1
-# At this size a U-Net has no dropout, whose random numbers differ between devices.
 _SIZE = 32
 _ADVICE = "Upgrade PyTorch and the GPU's driver, or train with --device cpu."
 
@@ -54,6 +53,8 @@ def _losses_and_gradients(
 ) -> dict[str, Tensor]:
     trainer = Trainer(recipe, channels, copy.deepcopy(backbone), device)
     found: dict[str, Tensor] = {}
+    for generator in trainer.generators.values():
+        generator.train(generator.mixes_batch)  # Dropout and noise differ between devices.
 
     def note_gradients(*_: object) -> None:
         for name, network in trainer.networks.items():
@@ -80,5 +81,6 @@ def _random_batch(channels: Mapping[Domain, Channels], side: int, device: torch.
             image.contiguous(memory_format=memory_format(device)),
             torch.tensor([WHOLE_WINDOW] * 2, device=device),
             torch.ones(2, conditions, device=device) if conditions else None,
+            torch.zeros(2, len(QUANTILES) * outputs, device=device),
         )
     return batch

@@ -8,8 +8,9 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from sketchsmith.data.domains import DIRECTION_TO
+from sketchsmith.data.domains import DIRECTION_TO, OTHER, Domain
 from sketchsmith.errors import SketchsmithError
+from sketchsmith.inference.encoding import Encoding
 from sketchsmith.inference.model_file import find_model
 from sketchsmith.inference.translator import load
 from sketchsmith.networks import GENERATORS
@@ -30,6 +31,22 @@ def inherited_config(init: Sequence[str]) -> dict[str, Any]:
         "direction": info.direction if Path(init[0]).is_dir() else None,
         "networks": info.networks,
         "data": {"size": info.size, "fit": info.fit},
+    }
+
+
+def inherited_encodings(
+    init: Sequence[str], target: Domain, found: dict[Domain, Encoding]
+) -> dict[Domain, Encoding]:
+    """The weights mean what they do only in the model's own ranges and classes. The type may be another."""
+    if not init:
+        return found
+    info = load(init[0]).info
+    own = {OTHER[target]: info.input, target: info.output}
+    return {
+        domain: found[domain]
+        if found[domain].is_plain and one.is_plain and found[domain].width == one.width
+        else one
+        for domain, one in own.items()
     }
 
 

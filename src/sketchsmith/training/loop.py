@@ -135,7 +135,19 @@ class Loop:
             columns = list(zip(*outcome.samples, strict=True))
             write_image(self.folder.sample(DIRECTION_TO[domain], state.step), grid(columns))
         write_events(self.folder.logs, len(state.history), state.history[-1])
-        self.display.show_scores(outcomes[trainer.domains[0]].scores, self.validator.truly_held_out)
+        self.display.show_scores(
+            outcomes[trainer.domains[0]].scores, self.validator.truly_held_out, self._scaled_to
+        )
+
+    @property
+    def _scaled_to(self) -> int | None:
+        """The working size, if that is smaller than the pictures'. Scores there flatter."""
+        data = self.state.recipe.data
+        return (
+            data.size
+            if data.fit != "none" and (data.size or 0) < 0.9 * self.sampler.dataset.profile.size
+            else None
+        )
 
 
 @contextmanager

@@ -4,16 +4,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sketchsmith.data.domains import DOMAINS, TARGET_OF
 from sketchsmith.data.layout import Layout
+from sketchsmith.data.profile import METHOD_FOR, DataProfile, profile_as_version_1, profile_dataset
 from sketchsmith.data.scan import DatasetScan, scan_dataset
 from sketchsmith.errors import SketchsmithError
+from sketchsmith.inference.encoding import Encoding
+from sketchsmith.networks import GENERATORS
 from sketchsmith.recipes.schema import Budget
-from sketchsmith.recipes.tables import merge
-from sketchsmith.training.fine_tuning import inherited_config
-from sketchsmith.training.recipe import DEFAULT_METHOD, Recipe, resolve
+from sketchsmith.recipes.tables import Config, flatten, merge
+from sketchsmith.training.fine_tuning import inherited_config, inherited_encodings
+from sketchsmith.training.losses import TERMS
+from sketchsmith.training.recipe import DEFAULT_PRESET, Recipe, resolve, resolve_loosely
+from sketchsmith.training.run.state import TrainState
 
-LARGEST_DEFAULT_SIZE = 256
-SMALLEST_DEFAULT_SIZE = 32
 # With the smallest networks of `fast`, at two pictures a step.
 STEPS_IN_A_CORE_MINUTE = 800
 
@@ -21,44 +25,132 @@ STEPS_IN_A_CORE_MINUTE = 800
 class Plan(NamedTuple):
     recipe: Recipe
     scan: DatasetScan
+    profile: DataProfile
     explanation: list[str]
 
 
 def plan(
-    layout: Layout, asked: dict[str, Any], source: str, begun: Recipe | None = None, cores: float = 1
+    layout: Layout, asked: dict[str, Any], source: str, begun: TrainState | None = None, cores: float = 1
 ) -> Plan:
-    """`asked` holds the user's own settings, from `source`. `cores` is the hardware's worth in cores.
+    """`asked` holds the user's own config, from `source`. `cores` is the hardware's worth in cores.
 
-    A run that has `begun` keeps its own recipe, so it resumes even where the presets have changed since.
+    A run that has `begun` keeps its recipe and its profile of the data, even if the defaults have changed.
     """
     # Resolved before the data is opened too, so that a mistyped setting is refused at once.
-    first = resolve(asked, source=source, begun=begun)
-    config = asked if begun else merge(inherited_config(first.init), asked)
-    found = scan_dataset(layout, first.data.pairing, Path(first.data.pairs) if first.data.pairs else None)
-    work = _core_minutes(first.budget, max(map(len, found.sources.values())), cores)
-    default = DEFAULT_METHOD if found.paired else "cyclegan"
-    recipe = resolve(config, default_method=default, work=work, source=source, begun=begun)
+    recipe = resolve_loosely(asked, source, begun.recipe if begun else None)
+    config = asked if begun else merge(inherited_config(recipe.init), asked)
+    pairing = recipe.data.pairing
+    if begun and pairing == "auto" and begun.paired is not None:
+        pairing = "paired" if begun.paired else "unpaired"
+    scan = scan_dataset(layout, pairing, Path(recipe.data.pairs) if recipe.data.pairs else None)
+    if pairing != recipe.data.pairing:
+        scan = replace(scan, reason="as this run began")
+
+    if begun:
+        profile, why = begun.profile or profile_as_version_1(scan), "as this run began"
+        notes = []
+    else:
+        profile = profile_dataset(scan, TARGET_OF[config.get("direction") or recipe.direction])
+        method, why = _choose_method(config, scan, profile)
+        work = _core_minutes(recipe.budget, max(map(len, scan.sources.values())), cores)
+        recipe = resolve(config, default_method=method, work=work, job=profile.job, source=source)
+        found, profile = profile, _for_networks(profile, recipe)
+        recipe = _fitted_to_data(recipe, profile, flatten(config), work)
+        notes = _explain(recipe, found, flatten(config))
+
     if recipe.data.set_aside_every:
-        found = found.set_aside(recipe.data.set_aside_every)[0]
+        scan = scan.set_aside(recipe.data.set_aside_every)[0]
     if not recipe.step.unpaired_every:
-        found = replace(found, singles={"a": [], "b": []})
-    if not found.paired and (terms := recipe.losses.needing_pairs):
+        scan = replace(scan, singles={"a": [], "b": []})
+    if not scan.paired and (terms := recipe.losses.needing_pairs):
         raise SketchsmithError(
             f"{recipe.method} needs true pairs for {', '.join(terms)}, which compare partners. "
-            f"This data is unpaired: {found.reason}. Use --method cyclegan, which needs no pairs."
+            f"This data is unpaired: {scan.reason}. Use --method cyclegan, which needs no pairs."
         )
-    if recipe.data.size is None:
-        size = min(LARGEST_DEFAULT_SIZE, max(SMALLEST_DEFAULT_SIZE, found.typical_size))
-        recipe = recipe.changed({"data": {"size": size}})
+    lines = [f"Data: {_count(scan)} {scan.reason}.", f"Method: {recipe.method}, {why}."]
+    return Plan(recipe, scan, profile, lines + notes)
 
-    count_a, count_b = len(found.sources["a"]), len(found.sources["b"])
-    data = f"{count_a} pairs, paired" if found.paired else f"{count_a} A and {count_b} B pictures, unpaired:"
-    if any(found.singles.values()):
-        singles_a, singles_b = map(len, found.singles.values())
-        data = f"{count_a} pairs, with {singles_a} A and {singles_b} B pictures that have no partner,"
-    why = f"the default for {'paired' if found.paired else 'unpaired'} data"
-    why = "as asked" if "method" in asked else "as this run began" if begun else why
-    return Plan(recipe, found, [f"Data: {data} {found.reason}.", f"Method: {recipe.method}, {why}."])
+
+def _choose_method(config: Config, scan: DatasetScan, profile: DataProfile) -> tuple[str, str]:
+    if "method" in config:
+        return profile.method, "as asked"
+    if not scan.paired:
+        return profile.method, profile.reason
+    # The config may be about one of the two methods for pairs.
+    restoring, inventing = (resolve({"method": METHOD_FOR[job]}) for job in ("restore", "invent"))
+    generator = config.get("networks", {}).get("generator")
+    if generator == restoring.networks.generator:
+        return restoring.method, "whose generator was asked for"
+    if generator or str(config.get("preset", DEFAULT_PRESET)).lower() != DEFAULT_PRESET:
+        return inventing.method, "the default for pairs with these networks"
+    if (inventing.losses.weights.keys() - restoring.losses.weights.keys()) & config.get("losses", {}).keys():
+        return inventing.method, "whose terms the settings change"
+    if any(scan.singles.values()) and config.get("data", {}).get("pairing", "auto") == "auto":
+        return inventing.method, "the default for partly paired data"
+    return profile.method, profile.reason
+
+
+def _for_networks(profile: DataProfile, recipe: Recipe) -> DataProfile:
+    own_channels = GENERATORS[recipe.networks.generator].own_channels
+
+    def adapted(encoding: Encoding) -> Encoding:
+        # A margin keeps the ends of a range from being taken for black and white, where outputs clip.
+        margins = [(high - low) / 100 for low, high in zip(encoding.low, encoding.high, strict=True)]
+        changes = {
+            "low": tuple(low - margin for low, margin in zip(encoding.low, margins, strict=True)),
+            "high": tuple(high + margin for high, margin in zip(encoding.high, margins, strict=True)),
+            "one_hot": own_channels,
+            "grey_as_rgb": not own_channels,
+        }
+        return encoding.model_copy(update=changes)
+
+    encodings = {domain: adapted(profile.encodings[domain]) for domain in DOMAINS}
+    encodings = inherited_encodings(recipe.init, TARGET_OF[recipe.direction], encodings)
+    return profile.model_copy(update={"encodings": encodings})
+
+
+def _fitted_to_data(recipe: Recipe, profile: DataProfile, asked: Config, work: float) -> Recipe:
+    """Settle each key that was left to the data."""
+    data, changes = recipe.data, {}
+    if data.size is None:
+        largest = 2048 if data.fit == "none" else largest_size(work)
+        changes["size"] = min(largest, max(32, profile.size))
+    if data.flip == "auto":
+        changes["flip"] = not profile.against_mirroring
+    networks = {}
+    if getattr(recipe.networks, "whole_picture", False) is None:
+        networks["whole_picture"] = profile.needs_whole_picture
+    losses = {}
+    if profile.encodings["a"].width != profile.encodings["b"].width:
+        losses = {name: 0 for name in recipe.losses.weights if "idt" in TERMS[name].images}
+        if impossible := [name for name in losses if f"losses.{name}" in asked]:
+            raise SketchsmithError(f"losses.{impossible[0]} needs A and B to have the same channels.")
+    return recipe.changed({"data": changes, "networks": networks, "losses": losses})
+
+
+def largest_size(work: float) -> int:
+    """For a model that invents. Larger pictures take it longer to learn."""
+    return min(1024, max(256, 64 * int(4 * (work / 16) ** (1 / 3))))
+
+
+def _count(scan: DatasetScan) -> str:
+    count_a, count_b = map(len, scan.sources.values())
+    if any(scan.singles.values()):
+        singles_a, singles_b = map(len, scan.singles.values())
+        return f"{count_a} pairs, with {singles_a} A and {singles_b} B pictures that have no partner,"
+    return f"{count_a} pairs, paired" if scan.paired else f"{count_a} A and {count_b} B pictures, unpaired:"
+
+
+def _explain(recipe: Recipe, profile: DataProfile, asked: Config) -> list[str]:
+    lines, size = [f"Pixels: {profile.describe_pixels()}"], recipe.data.size or 0
+    if recipe.data.fit != "none" and size < 0.9 * profile.size:
+        larger = "" if "data.size" in asked else " A longer budget, or --size, raises that."
+        lines.append(f"Size: it works at {size} px, which is below the data's {profile.size}.{larger}")
+    if getattr(recipe.networks, "whole_picture", False) and "networks.whole_picture" not in asked:
+        lines.append("Exposure and colour: they differ between pairs, so the whole picture sets them.")
+    if "data.flip" not in asked and recipe.data.flip != bool(profile.against_mirroring):
+        lines.append(f"Mirroring: {profile.describe_mirroring()}")
+    return lines
 
 
 def _core_minutes(budget: Budget, pictures: int, cores: float) -> float:

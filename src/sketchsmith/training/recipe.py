@@ -62,19 +62,23 @@ def resolve(
     *,
     default_method: str = DEFAULT_METHOD,
     work: float = 0,
+    job: str = "",
     source: str = "Settings",
     begun: Recipe | None = None,
 ) -> Recipe:
     """Every key of `config` is obeyed or refused. A run that has `begun` takes the place of the presets.
 
-    `work` is what the budget buys, in core-minutes. `source` names `config` in messages.
+    `work` is what the budget buys, in core-minutes, and `job` the kind of data. `source` names
+    `config` in messages.
     """
     method = str(config.get("method", begun.method if begun else default_method)).lower()
     preset = str(config.get("preset", begun.preset if begun else DEFAULT_PRESET)).lower()
     asked = flatten(config)
-    base = begun.model_dump() if begun else _shipped(method, preset, work)
+    base = begun.model_dump() if begun else _shipped(method, preset, work, job)
     if asked.get("networks.backbone", flatten(base).get("networks.backbone")) == NO_BACKBONE:
         base = _without_backbone(base, asked)
+    if "data.size" in asked and base["data"]["fit"] == "none" and not begun:
+        base = merge(base, {"data": {"fit": "area"}})  # Or the size would be ignored.
     recipe = validate(Recipe, merge(base, {**config, "method": method, "preset": preset}), source)
     if recipe.needing_backbone and not recipe.uses_backbone:
         if "networks.backbone" in asked:
@@ -84,6 +88,11 @@ def resolve(
             )
         recipe = recipe.changed({"networks": {"backbone": DEFAULT_BACKBONE}})
     return _with_unpaired_steps(recipe)
+
+
+def resolve_loosely(config: Config, source: str, begun: Recipe | None = None) -> Recipe:
+    """Before the data has chosen a method: under the one that the fewest keys can contradict."""
+    return resolve(config, default_method="restore", source=source, begun=begun)
 
 
 def lay_over(config: Config, options: Config, source: str) -> dict[str, Any]:
@@ -109,8 +118,8 @@ def _names(config: Config) -> dict[str, str]:
     return {kind: str(config[kind]).lower() for kind in ("method", "preset") if kind in config}
 
 
-def _shipped(method: str, preset: str, work: float) -> Config:
-    return shipped(method, preset, lambda losses: bool(LossConfig(**losses).needing_pairs), work)
+def _shipped(method: str, preset: str, work: float, job: str) -> Config:
+    return shipped(method, preset, lambda losses: bool(LossConfig(**losses).needing_pairs), work, job)
 
 
 def _without_backbone(base: Config, asked: Config) -> Config:

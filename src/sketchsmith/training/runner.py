@@ -3,21 +3,18 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 
-from sketchsmith.convert.onnx_export import describe_model, export
-from sketchsmith.data.domains import DIRECTION_TO, DOMAINS, OTHER
+from sketchsmith.data.domains import DIRECTION_TO, OTHER
 from sketchsmith.data.layout import find_layout
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.inference.model_file import Direction, path_in_run
 from sketchsmith.kernels import layers
 from sketchsmith.networks.backbone import load_backbone
 from sketchsmith.recipes.options import TrainOptions, as_config
 from sketchsmith.recipes.tables import Config, flatten, read_config
-from sketchsmith.training.colour_init import init_colour_maps
+from sketchsmith.training.colour_init import calibrate, init_colour_maps
 from sketchsmith.training.device_check import check_device
 from sketchsmith.training.distributed import Distributed, init_distributed
 from sketchsmith.training.fine_tuning import start_from_models
@@ -32,30 +29,15 @@ from sketchsmith.training.loader.dataset import Dataset, load_dataset
 from sketchsmith.training.loader.sampler import Sampler
 from sketchsmith.training.loop import Loop
 from sketchsmith.training.plan import Plan, plan
+from sketchsmith.training.publishing import Run, publish
 from sketchsmith.training.recipe import lay_over
 from sketchsmith.training.run import checkpoint
-from sketchsmith.training.run.display import Display, clock, summarise
+from sketchsmith.training.run.display import Display, clock
 from sketchsmith.training.run.folder import RunFolder
-from sketchsmith.training.run.report import write_report
 from sketchsmith.training.run.state import TrainState
 from sketchsmith.training.trainer import Trainer
 from sketchsmith.training.validator import Validator
 from sketchsmith.utils.files import PathLike
-
-
-@dataclass(frozen=True)
-class Run:
-    """A finished run. It can be given to `load` and `translate` in place of its folder."""
-
-    folder: Path
-    report: Path
-    models: dict[Direction, Path]
-    steps: int
-    scores: dict[str, float]
-    """The held-out scores of the model for the main direction."""
-
-    def __fspath__(self) -> str:
-        return str(self.folder)
 
 
 def run_training(data: PathLike | Sequence[PathLike], out: Path, options: TrainOptions) -> Run:
@@ -71,8 +53,10 @@ def run_training(data: PathLike | Sequence[PathLike], out: Path, options: TrainO
         if stored and options["config"] is not None:
             folder.refuse_dropped_keys(stored, asked)
         cores = distributed.size * worth_in_cores(device)
-        planned = plan(layout, asked, source, stored.recipe if stored else None, cores)
-        planned = planned._replace(recipe=distributed.broadcast(planned.recipe))
+        planned = plan(layout, asked, source, stored, cores)
+        planned = planned._replace(
+            recipe=distributed.broadcast(planned.recipe), profile=distributed.broadcast(planned.profile)
+        )
         for line in planned.explanation:
             display.say(line)
         if not options["device"] and device.type == "cpu" and (advice := idle_gpu_advice()):
@@ -83,7 +67,8 @@ def run_training(data: PathLike | Sequence[PathLike], out: Path, options: TrainO
             )
             with folder.claimed():
                 state = _open_state(planned, config, folder, distributed)
-                dataset = load_dataset(planned.scan, state.recipe, device, display.say, display.quiet)
+                learned = distributed.broadcast(folder.learned_conditions())
+                dataset = load_dataset(planned, device, display.say, display.quiet, learned)
                 dtype = _choose_arithmetic(state, dataset, device, distributed)
                 if device.type != "cpu":
                     check_device(state.recipe, dataset.channels, backbone, device)
@@ -117,10 +102,12 @@ def _open_state(planned: Plan, config: Config, folder: RunFolder, distributed: D
         )
     if not folder.begun:
         keys = [key for key in flatten(config) if not key.startswith("budget.")]
-        return TrainState(recipe=planned.recipe, config_keys=keys, data_fingerprint=fingerprint)
+        return TrainState(
+            recipe=planned.recipe, config_keys=keys, profile=planned.profile, data_fingerprint=fingerprint
+        )
     state = checkpoint.read_state(folder.checkpoint)
     folder.refuse_another_run(state, planned.recipe, planned.scan)
-    state.recipe, state.data_fingerprint = planned.recipe, fingerprint
+    state.recipe, state.profile, state.data_fingerprint = planned.recipe, planned.profile, fingerprint
     return state
 
 
@@ -129,7 +116,7 @@ def _choose_arithmetic(
 ) -> torch.dtype:
     """Winograd's convolution rounds differently, so it is timed once and the recipe keeps the choice."""
     # bfloat16 holds about 8 bits, so it would lose the depth of deeper pictures.
-    shallow = all(dataset.depth(domain)["bits"] <= 8 for domain in DOMAINS)
+    shallow = all(one.bits <= 8 or one.classes for one in dataset.profile.encodings.values())
     dtype = working_dtype(device, shallow and state.recipe.optimizer.bfloat16)
     if device.type == "cpu" and dtype == torch.float32 and state.recipe.optimizer.winograd is None:
         wins = layers.winograd_wins()
@@ -150,9 +137,9 @@ def _run_to_end(loop: Loop, explanation: list[str]) -> Run:
         loop.display.say(f"Stopped and saved at step {loop.state.step}. Run the same command to go on.")
         if loop.state.history and distributed.is_main:
             loop.display.say("Writing the best model so far. Press Ctrl-C again to skip that.")
-            _publish(loop, explanation + about)
+            publish(loop, explanation + about)
         raise KeyboardInterrupt
-    run = distributed.broadcast(_publish(loop, explanation + about) if distributed.is_main else None)
+    run = distributed.broadcast(publish(loop, explanation + about) if distributed.is_main else None)
     assert run is not None
     return run
 
@@ -165,7 +152,7 @@ def _describe(loop: Loop, dataset: Dataset) -> list[str]:
     parameters = sum(weights.numel() for weights in trainer.generators[trainer.domains[0]].parameters())
     lines = [
         f"Training {recipe.direction} with the {recipe.preset} preset ({parameters / 1e6:.2g} M parameters) "
-        f"at {recipe.data.size} px for "
+        f"{'pixel for pixel' if recipe.data.fit == 'none' else f'at {recipe.data.size} px'} for "
         f"{recipe.budget.describe()}, on {trainer.device.type} in {precision}{processes}, "
         f"with {held_out} held out."
     ]
@@ -179,13 +166,12 @@ def _describe(loop: Loop, dataset: Dataset) -> list[str]:
 
 def _begin(loop: Loop) -> None:
     if loop.folder.begun:
-        for domain in loop.trainer.domains:
-            loop.folder.refuse_other_conditions(domain, loop.sampler.dataset.conditions[domain])
         checkpoint.restore(loop.folder.checkpoint, loop.trainer)
         reached = f"step {loop.state.step}, after {clock(loop.state.seconds)}"
         done = f"This run already ended at {reached}. Give a larger budget to train it further."
         loop.display.say(done if loop.finished else f"Resuming from {reached}.")
         return
+    calibrate(loop.trainer, loop.sampler)
     init_colour_maps(loop.trainer, loop.sampler)
     for line in start_from_models(loop.trainer):
         loop.display.say(line)
@@ -193,29 +179,3 @@ def _begin(loop: Loop) -> None:
     for group in (loop.trainer.networks, *loop.trainer.eval_generators.values()):
         loop.trainer.distributed.all_reduce_mean(list(group.state_dict().values()))
     loop.save()
-
-
-def _publish(loop: Loop, about: list[str]) -> Run:
-    """Write the best models and the report."""
-    state, trainer, folder, held_out = loop.state, loop.trainer, loop.folder, loop.validator.truly_held_out
-    recipe, models, samples = state.recipe, {}, {}
-    assert recipe.data.size is not None
-    for domain, generator in trainer.best.items():
-        samples[domain] = loop.validator.validate(domain, trainer.best).samples
-        info = describe_model(
-            generator,
-            recipe.networks,
-            method=recipe.method,
-            direction=DIRECTION_TO[domain],
-            size=recipe.data.size,
-            fit=recipe.data.fit,
-            conditions=loop.sampler.dataset.conditions[domain],
-            **loop.sampler.dataset.depth(domain),
-        )
-        models[info.direction] = path_in_run(folder.path, info.direction)
-        export(generator, info, samples[domain][0][0], models[info.direction])
-    write_report(folder.report, state, samples, about, held_out)
-    best = state.best(trainer.domains[0], held_out)
-    scores = best.scores[trainer.domains[0]]
-    loop.display.say(f"Model: {models[recipe.direction]}, from step {best.step} ({summarise(scores)}).")
-    return Run(folder.path, folder.report, models, state.step, scores)

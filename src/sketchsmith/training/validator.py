@@ -3,7 +3,8 @@
 They use neither LPIPS nor KID, so those stay independent of training.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,18 +13,19 @@ from torch import Tensor
 from torch.nn import functional
 
 from sketchsmith.data.domains import OTHER, Domain
-from sketchsmith.evaluation.pixels import psnr
 from sketchsmith.images import Picture
 from sketchsmith.inference import canvas
 from sketchsmith.networks.generator import Generator
 from sketchsmith.training.batch import Crops
 from sketchsmith.training.frechet import FeatureStatistics
+from sketchsmith.training.loader.cache import Example
 from sketchsmith.training.loader.sampler import Sampler
-from sketchsmith.training.losses import similarity as losses
+from sketchsmith.training.losses.similarity import perceptual, ssim
 from sketchsmith.training.trainer import Trainer
 from sketchsmith.utils.sampling import subsample
 
 SHOWN = 6
+_MOST_VALIDATED = 24
 _REFERENCE_PICTURES = 32
 _STAND_INS = 4
 
@@ -41,48 +43,54 @@ class Validator:
         dataset = sampler.dataset
         self.truly_held_out = all(dataset.held_out.values())
         self.examples = (
-            dataset.held_out
+            {domain: subsample(examples, _MOST_VALIDATED) for domain, examples in dataset.held_out.items()}
             if self.truly_held_out
             else {domain: examples[:_STAND_INS] for domain, examples in dataset.training.items()}
         )
+        self._by_features = trainer.recipe.data.best_by == "features" or not dataset.paired
         self._real_statistics = {
             domain: FeatureStatistics(
                 self._features(sampler.whole(example, domain).image)
                 for example in subsample(dataset.training[domain], _REFERENCE_PICTURES)
             )
             for domain in trainer.domains
+            if self._by_features
         }
 
     @torch.no_grad()
-    def validate(self, domain: Domain, generators: Mapping[Domain, Generator]) -> Validation:
-        """Score the generator of `domain`."""
-        paired, targets = self.sampler.dataset.paired, self.examples[domain]
+    def validate(
+        self,
+        domain: Domain,
+        generators: Mapping[Domain, Generator],
+        examples: Mapping[Domain, Sequence[Example]] | None = None,
+    ) -> Validation:
+        """Score the generator of `domain`, by default on the held-out pictures."""
+        examples, paired, origin = examples or self.examples, self.sampler.dataset.paired, OTHER[domain]
         statistics, rows, samples = FeatureStatistics([]), [], []
-        for index, example in enumerate(self.examples[OTHER[domain]]):
-            source = self.sampler.whole(example, OTHER[domain])
-            target = self.sampler.whole(targets[index % len(targets)], domain)
+        for index, example in enumerate(examples[origin]):
+            source = self.sampler.whole(example, origin)
+            target = self.sampler.whole(examples[domain][index % len(examples[domain])], domain)
             output = self._generate(generators[domain], source, target)
-            features = self._features(output)
-            statistics.add(features)
-            shown = [_picture(image) for image in (source.image, output, target.image)[: 3 if paired else 2]]
-            if paired:
-                distance = losses.perceptual(features, self._features(target.image))
-                similarity = losses.ssim(output, target.image)
-                rows.append(
-                    {"ssim": float(similarity), "psnr": psnr(*shown[1:]), "distance": float(distance)}
-                )
-            elif OTHER[domain] in self.trainer.domains:
-                back = self._generate(generators[OTHER[domain]], source._replace(image=output), source)
-                rows.append(
-                    {"distance": float(losses.perceptual(self._features(back), self._features(source.image)))}
-                )
+            row = _pixel_scores(output, target.image) if paired else {}
+            if self._by_features:
+                statistics.add(features := self._features(output))
+                if paired:
+                    row["distance"] = float(perceptual(features, self._features(target.image)))
+                elif origin in generators:
+                    back = self._generate(generators[origin], source._replace(image=output), source)
+                    row["distance"] = float(perceptual(self._features(back), self._features(source.image)))
+            rows.append(row)
             if index < SHOWN:
-                size = self.sampler.translated_size(example, OTHER[domain])
-                samples.append([canvas.unpad(picture, *size) for picture in shown])
-        scores = {name: float(np.mean([row[name] for row in rows])) for name in (rows[0] if rows else ())}
-        scores["style"] = statistics.distance(self._real_statistics[domain])
-        # A round trip says less than a true partner does, so it only breaks near ties.
-        scores["error"] = scores["style"] + scores.get("distance", 0) * (1 if paired else 0.1)
+                shown = [(source.image, origin), (output, domain), (target.image, domain)][: 2 + paired]
+                size = self.sampler.translated_size(example, origin)
+                samples.append([canvas.unpad(self._picture(*one), *size) for one in shown])
+        scores = {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
+        if self._by_features:
+            scores["style"] = statistics.distance(self._real_statistics[domain])
+            # A round trip says less than a true partner does, so it only breaks near ties.
+            scores["error"] = scores["style"] + scores.get("distance", 0) * (1 if paired else 0.1)
+        else:
+            scores["error"] = 2 * 10 ** (-scores["psnr"] / 20) + 1 - scores["ssim"]
         return Validation(scores, samples)
 
     def _generate(self, generator: Generator, source: Crops, like: Crops) -> Tensor:
@@ -102,6 +110,14 @@ class Validator:
         # Divided by about the root of their 48 numbers, to be the size of unit vectors.
         return [functional.unfold(scale, 4, padding=2, stride=4)[..., None] / 7 for scale in scales]
 
+    def _picture(self, image: Tensor, domain: Domain) -> Picture:
+        encoding = self.sampler.dataset.profile.encodings[domain]
+        return encoding.view_levels(encoding.to_levels(image.cpu().numpy()))
 
-def _picture(image: Tensor) -> Picture:
-    return canvas.from_nchw(image.cpu().numpy())[0]
+
+def _pixel_scores(output: Tensor, target: Tensor) -> dict[str, float]:
+    error = float((output - target).square().mean()) / 4
+    # SSIM's window is 11 px, so a smaller picture is padded.
+    gaps = [gap for side in output.shape[:1:-1] for gap in (0, max(0, 11 - side))]
+    similarity = ssim(functional.pad(output, gaps, "replicate"), functional.pad(target, gaps, "replicate"))
+    return {"ssim": float(similarity), "psnr": -10 * math.log10(error + 1e-10)}

@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ParamSpec, TypeVar, get_args, get_type_hints
+from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, get_args, get_type_hints
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -20,6 +20,16 @@ class Option:
     default: Any = None
     command_type: Any = None
     """The type that the command parses, where Python takes more forms than one can type."""
+
+
+class QuietOption(TypedDict, total=False):
+    quiet: Annotated[bool, Option("Show no progress.", default=False)]
+
+
+class ForceOption(TypedDict, total=False):
+    force: Annotated[
+        bool, Option("Replace files that sketchsmith did not write, or that were edited.", default=False)
+    ]
 
 
 def declared(options: type) -> dict[str, tuple[Any, Option]]:

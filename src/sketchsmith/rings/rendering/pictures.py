@@ -92,7 +92,7 @@ def render(
     backgrounds.require_known_background(background)
     model, alloy = model or shipped_model(), shop.metal(metal or ring.metal)
     drawn = sketch(ring, view=view, pixels=model.info.size)
-    picture = resize(model.translate(drawn, _conditions(model, alloy, light)), pixels, pixels)
+    picture = resize(model.translate(drawn, _conditions(model, alloy, light)).samples, pixels, pixels)
     if background == "table" and alloy.colour is None:
         return picture
     cover = 1 - sketch(ring, "flat", view=view, pixels=pixels)[..., :1] / 255
@@ -127,7 +127,7 @@ def render_sketch(
     if framed is None:
         return np.full(picture.shape, BACKDROP, np.uint8)
     cover = np.minimum((255 - framed.sketch[..., :1]) / _PALEST_INK, 1)
-    rendered = _tinted(model.translate(framed.sketch, conditions), cover, alloy, model)
+    rendered = _tinted(model.translate(framed.sketch, conditions).samples, cover, alloy, model)
     return framed.place(rendered, picture.shape[1], picture.shape[0])
 
 

@@ -109,7 +109,8 @@ export async function mountDrawing({ prepare = asThumbnail, setElsewhere = [] } 
   byId("clear").addEventListener("click", () => pad.newSheet());
   bindUndoKeys(byId("undo-stroke"), byId("redo-stroke"));
   offerUpload(byId("upload"), byId("upload-file"), place);
-  offerDownload(byId("save-result"), "render.png", async () =>
+  const fileName = () => `render.${directions[direction].format}`;
+  offerDownload(byId("save-result"), fileName, async () =>
     postForFile("api/translate", await atFullSize(), settings()),
   );
   onFileGiven(byId("draw"), place);

@@ -25,11 +25,11 @@ export function onPress(button, task) {
   });
 }
 
-/** Make `button` download the blob that `fetchFile` resolves to. */
+/** Make `button` download the blob that `fetchFile` resolves to. `name` may be a function that gives it. */
 export function offerDownload(button, name, fetchFile) {
   onPress(button, async () => {
     const href = URL.createObjectURL(await fetchFile());
-    element("a", { href, download: name }).click();
+    element("a", { href, download: name.call?.() ?? name }).click();
     setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_GRACE_MS);
   });
 }

@@ -19,9 +19,12 @@ from sketchsmith.training.loader.cache import DETAIL_CELLS, Decoded, Example
 from sketchsmith.training.loader.dataset import Dataset
 from sketchsmith.training.loader.elastic import elastic_deform
 from sketchsmith.training.recipe import Recipe
+from sketchsmith.utils.sampling import subsample
 
 LARGEST_CROP = 320
 _STEPS_AHEAD = 4
+_LARGEST_VALIDATED = 640
+_MOST_FOR_CALIBRATION = 1000
 # Elastic deformation only slows learning until the generator begins to overfit.
 _EPOCHS_TO_FULL_WARP = 150
 
@@ -32,6 +35,8 @@ class _Crop(NamedTuple):
     image: Tensor
     window: list[float]
     conditions: list[float] | None
+    statistics: np.ndarray
+    exposure: float | None = None
 
 
 @lru_cache(maxsize=16)
@@ -51,7 +56,7 @@ class Sampler:
         assert recipe.data.size is not None
         self.dataset, self.recipe, self.config = dataset, recipe, recipe.data
         self.multiple, self.device, self.distributed = multiple, device, distributed
-        sizes = np.array([form[:2] for domain in DOMAINS for form in dataset.forms[domain]])
+        sizes = np.array(dataset.sizes)
         shorter_side = int(np.median(sizes.min(1)))
         self.crop = canvas.round_up(min(recipe.data.crop or recipe.data.size, shorter_side), multiple)
         # One large shape that most pictures hold, since kernels are chosen anew for each shape.
@@ -59,6 +64,7 @@ class Sampler:
         self._large = canvas.round_up(int(width), multiple), canvas.round_up(int(height), multiple)
         # Enlarged square pictures are never run whole, so they need no padding.
         self._pad_multiple = 1 if recipe.data.fit == "square" else multiple
+        self._widths = {domain: encoding.width for domain, encoding in dataset.profile.encodings.items()}
         self._everything = {domain: dataset.training[domain] + dataset.singles[domain] for domain in DOMAINS}
         most = max(map(len, self._everything.values()))
         self.steps_per_epoch = math.ceil(most / (recipe.data.batch_size * distributed.size))
@@ -84,7 +90,8 @@ class Sampler:
             for index, pair in zip(
                 deformed, elastic_deform(pairs, self.config.size, deformed.values()), strict=True
             ):
-                for domain, image in zip(DOMAINS, pair[None].chunk(2, 1), strict=True):
+                widths = [self._widths[domain] for domain in DOMAINS]
+                for domain, image in zip(DOMAINS, pair[None].split(widths, 1), strict=True):
                     crops[domain][index] = crops[domain][index]._replace(image=image)
         if not self.dataset.cache.holds(self.dataset.count):
             self.dataset.cache.expect(
@@ -95,21 +102,37 @@ class Sampler:
             )
         return {domain: self._stack(crops[domain]) for domain in DOMAINS}
 
+    def calibration_batch(self) -> Batch:
+        """A small crop of each of many pairs."""
+        random, crops = np.random.default_rng([self.recipe.seed, 5]), []
+        examples = subsample(self.dataset.training["a"], _MOST_FOR_CALIBRATION)
+        side = max(8, min(self.crop, math.isqrt(2**18 // len(examples))))
+        for example in examples:
+            crops.append(self._crop(*self.dataset.fetch(example, "a"), DOMAINS, (side, side), random))
+        return {domain: self._stack([pair[index] for pair in crops]) for index, domain in enumerate(DOMAINS)}
+
     def translated_size(self, example: Example, domain: Domain) -> Shape:
         assert self.config.size is not None
-        size = self.dataset.fetch(example, domain)[1].size
-        return canvas.working_size(*size, self.config.size, self.config.fit)
+        width, height = self.dataset.fetch(example, domain)[1].size
+        if self.config.fit == "none":
+            return min(width, _LARGEST_VALIDATED), min(height, _LARGEST_VALIDATED)
+        return canvas.working_size(width, height, self.config.size, self.config.fit)
 
     def whole(self, example: Example, domain: Domain) -> Crops:
-        """One picture as `translate` would present it."""
+        """One picture as `translate` would present it or, of a large one that is not scaled, its middle."""
         example, decoded = self.dataset.fetch(example, domain)
-        size = self.translated_size(example, domain)
-        image = _scaled(_to_nchw(decoded.pictures[domain]), size)
+        size, picture = self.translated_size(example, domain), decoded.tile(0).pictures[domain]
+        if self.config.fit == "none":
+            start = (np.array(decoded.size) - size) // 2
+            image = _part(picture, start, start + size, self._widths[domain])
+        else:
+            image = _scaled(_to_nchw(picture, self._widths[domain]), size)
         gaps = [canvas.round_up(length, self.multiple) - length for length in size]
         padded = functional.pad(
             image, [part for gap in gaps for part in (gap // 2, gap - gap // 2)], "replicate"
         )
-        return self._stack([_Crop(padded, list(canvas.WHOLE_WINDOW), example.conditions.get(domain))])
+        conditions, statistics = example.conditions.get(domain), decoded.summaries[domain].statistics
+        return self._stack([_Crop(padded, list(canvas.WHOLE_WINDOW), conditions, statistics)])
 
     def _layout(self, step: int) -> tuple[Shape, range]:
         """The shape of a step's crops, and this process's places in the sequence of shuffled epochs."""
@@ -139,6 +162,8 @@ class Sampler:
         random: np.random.Generator,
     ) -> list[_Crop]:
         """The same random crop of each domain, from a canvas that repeats the picture's edges."""
+        if decoded.tiles > 1:
+            decoded = decoded.tile(int(random.integers(decoded.tiles)))
         size = np.array(decoded.size)
         full = np.array([canvas.round_up(max(length, self.crop), self._pad_multiple) for length in size])
         extent = np.array(shape, float) * min(1, *(full / shape))
@@ -148,15 +173,27 @@ class Sampler:
         extent = np.minimum(np.rint(extent), full).astype(int)
         corner = self._corner(decoded, full, extent, random)
         start = corner - (full - size) // 2
-        crops = [_scaled(_part(decoded.pictures[domain], start, start + extent), shape) for domain in domains]
+        crops = [
+            _scaled(_part(decoded.pictures[domain], start, start + extent, self._widths[domain]), shape)
+            for domain in domains
+        ]
         (left, top), (right, bottom) = corner, corner + extent
         # A mirrored picture would contradict a condition such as the direction of the light.
         if self.config.flip and not any(self.dataset.conditions.values()) and random.random() < 0.5:
             crops, left, right = [crop.flip(3) for crop in crops], full[0] - right, full[0] - left
         window = canvas.window((left, top, right, bottom), *full)
+        summaries = [decoded.summaries[domain] for domain in domains]
         return [
-            _Crop(crop, window, example.conditions.get(domain))
-            for crop, domain in zip(crops, domains, strict=True)
+            _Crop(
+                crop,
+                window,
+                example.conditions.get(domain),
+                own.statistics,
+                (partner.brightness - own.brightness) * self.dataset.profile.exposure_varies
+                if len(domains) == 2
+                else None,
+            )
+            for crop, domain, own, partner in zip(crops, domains, summaries, summaries[::-1], strict=True)
         ]
 
     def _corner(
@@ -173,25 +210,31 @@ class Sampler:
         return np.clip(np.rint(centre * full - extent / 2), 0, full - extent).astype(int)
 
     def _stack(self, crops: Sequence[_Crop]) -> Crops:
-        image, windows, conditions = zip(*crops, strict=True)
+        image, windows, conditions, statistics, exposures = zip(*crops, strict=True)
         return Crops(
             torch.cat(image).to(self.device).contiguous(memory_format=memory_format(self.device)),
             send(windows, self.device, torch.float32),
             send(conditions, self.device, torch.float32) if conditions[0] else None,
+            send(np.stack(statistics), self.device),
+            None if exposures[0] is None else send(exposures, self.device, torch.float32)[:, None],
         )
 
 
-def _to_nchw(picture: Tensor) -> Tensor:
+def _to_nchw(picture: Tensor, channels: int) -> Tensor:
     """As `canvas.to_nchw`."""
-    image = picture.float().mul_(2 / (256**picture.itemsize - 1)).sub_(1)
-    return image.expand(1, -1, -1, 3).permute(0, 3, 1, 2)
+    image = (
+        picture
+        if picture.is_floating_point()
+        else picture.float().mul_(2 / (256**picture.itemsize - 1)).sub_(1)
+    )
+    return image.expand(1, -1, -1, channels).permute(0, 3, 1, 2)
 
 
-def _part(picture: Tensor, start: np.ndarray, end: np.ndarray) -> Tensor:
+def _part(picture: Tensor, start: np.ndarray, end: np.ndarray, channels: int) -> Tensor:
     """From (left, top) to (right, bottom), which may reach past the picture's edges."""
     last = np.array([picture.shape[1], picture.shape[0]]) - 1
     (left, top), (right, bottom) = np.clip(start, 0, last), np.clip(end - 1, 0, last) + 1
-    image = _to_nchw(picture[top:bottom, left:right])
+    image = _to_nchw(picture[top:bottom, left:right], channels)
     gaps = end - start - (right - left, bottom - top)
     before = np.clip(-start, 0, gaps)
     padding = np.column_stack([before, gaps - before]).ravel().tolist()

@@ -9,12 +9,26 @@ from torch.nn import functional
 
 from sketchsmith.training.losses.term import TERMS, LossTerm
 from sketchsmith.training.translations import Translations
+from sketchsmith.utils.validation import Schema
+
+
+class _ClipAware(LossTerm):
+    class Options(Schema):
+        forgive_clipping: bool = False
+        """Where a target is pure black or white, an output beyond that is right, since it will be clipped."""
+
+    fixes_polarity = True
+
+    def forward(self, step: Translations) -> Tensor:
+        output, target = (step.view(kind, self.domain).image for kind in self.images)
+        if self.options.forgive_clipping:
+            clipped = ((target.abs() - 1).abs() < 1e-6) & (output * target > 1)
+            output = torch.where(clipped, target, output)
+        return self.distance(output, target)
 
 
 @TERMS.register("ssim")
-class Ssim(LossTerm):
-    fixes_polarity = True
-
+class Ssim(_ClipAware):
     def distance(self, first: Tensor, second: Tensor) -> Tensor:
         # Windows of sigma 1.5 at every second pixel still cover the picture evenly.
         return 1 - ssim(first, second, stride=2)
@@ -51,6 +65,14 @@ class Texture(LossTerm):
 
     def forward(self, step: Translations) -> Tensor:
         return texture(*(step.view(kind, self.domain).features for kind in self.images))
+
+
+@TERMS.register("rmse")
+class Rmse(_ClipAware):
+    """Each picture's own root, so that easy pictures count as they do in a mean of PSNRs."""
+
+    def distance(self, first: Tensor, second: Tensor) -> Tensor:
+        return (first.float() - second).square().mean((1, 2, 3)).add(1e-8).sqrt().mean()
 
 
 def perceptual(features: Sequence[Tensor], targets: Sequence[Tensor]) -> Tensor:

@@ -13,7 +13,7 @@ def clock(seconds: float) -> str:
 
 
 def summarise(scores: dict[str, float]) -> str:
-    forms = {"ssim": "SSIM {:.3f}", "psnr": "PSNR {:.1f}", "error": "error {:.4f}"}
+    forms = {"ssim": "SSIM {:.3f}", "psnr": "PSNR {:.1f}", "iou": "IoU {:.3f}", "error": "error {:.4f}"}
     return ", ".join(form.format(scores[name]) for name, form in forms.items() if name in scores)
 
 
@@ -44,7 +44,8 @@ class Display:
         description = f"{clock(seconds_left)} left  step {step}  {self._scores}"
         self._bar.update(self._task, completed=progress, description=description)
 
-    def show_scores(self, scores: dict[str, float], held_out: bool) -> None:
+    def show_scores(self, scores: dict[str, float], held_out: bool, scaled_to: int | None) -> None:
         self._scores = f"{'held out' if held_out else 'on training pictures'}: {summarise(scores)}"
+        self._scores += f" (scaled to {scaled_to} px)" if scaled_to else ""
         if not self._console.is_terminal:
             self.say(f"{self._status}  {self._scores}")

@@ -56,13 +56,12 @@ class RunFolder(OutputFolder):
         if changes := [f"{key} was {before[key]}, not {now[key]}" for key in now if before[key] != now[key]]:
             raise self.refusal(f"holds a run with other settings: {'; '.join(changes[:4])}")
 
-    def refuse_other_conditions(self, domain: Domain, conditions: Sequence[Condition]) -> None:
-        """A version 1 fingerprint left the metadata out, so the run's model says what its weights mean."""
-        model = path_in_run(self.path, DIRECTION_TO[domain])
-        learned = load(model, device="cpu").conditions if model.is_file() else conditions
-        before, now = ("; ".join(one.describe() for one in each) or "none" for each in (learned, conditions))
-        if before != now:
-            raise self.refusal(f"holds a run whose conditions were {before}, not {now}")
+    def learned_conditions(self) -> dict[Domain, Sequence[Condition]]:
+        """What its models take. Under a version 1 fingerprint, the metadata may have changed since."""
+        models = {domain: path_in_run(self.path, direction) for domain, direction in DIRECTION_TO.items()}
+        return {
+            domain: load(file, device="cpu").conditions for domain, file in models.items() if file.is_file()
+        }
 
     def refuse_dropped_keys(self, stored: TrainState, asked: Config) -> None:
         """The run would go on with their old values, under a config that no longer gives them."""

@@ -1,15 +1,17 @@
 """The run's report: one HTML file with its pictures and curves inside it."""
 
-import base64
+import shlex
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader
-
-from sketchsmith.data.domains import DIRECTION_TO, Domain
-from sketchsmith.images import Picture, encode_image
+from sketchsmith.data.domains import DIRECTION_TO
+from sketchsmith.evaluation.html import render_page
+from sketchsmith.evaluation.scores import Scores
+from sketchsmith.images import Picture
+from sketchsmith.inference.model_file import ModelInfo
 from sketchsmith.networks.pretrained import REVISIONS
 from sketchsmith.training.recipe import Recipe
 from sketchsmith.training.run.display import clock
@@ -17,12 +19,12 @@ from sketchsmith.training.run.folder import as_toml
 from sketchsmith.training.run.state import TrainState
 from sketchsmith.utils.files import write_atomically
 
-SCORE_TITLES = {
-    "error": "Error, which picks the best model (lower is better)",
-    "ssim": "SSIM (higher is better)",
-    "psnr": "PSNR in dB (higher is better)",
-    "distance": "Feature distance (lower is better)",
-    "style": "Style distance (lower is better)",
+_SCORES = {
+    "error": ("Error", "It picks the best model. Lower is better."),
+    "ssim": ("SSIM", "How alike outputs and targets are in structure, up to 1. It rewards blur."),
+    "psnr": ("PSNR in dB", "How near the pixels are. Higher is better, and 6 dB more is half the error."),
+    "distance": ("Feature distance", "To the target or, without pairs, after a round trip. Lower is better."),
+    "style": ("Style distance", "From the outputs as a set to the real pictures. Lower is better."),
 }
 
 Series = dict[str, list[tuple[int, float]]]
@@ -33,27 +35,37 @@ class Chart:
     """Lines scaled to a box of 100 by 100, with y downwards."""
 
     title: str
+    note: str
     low: float
     high: float
     lines: dict[str, list[tuple[float, float]]]
 
     @classmethod
-    def of(cls, title: str, series: Series, steps: int) -> "Chart":
+    def of(cls, title: str, note: str, series: Series, steps: int) -> "Chart":
         values = [value for points in series.values() for _, value in points]
         low, high = min(values), max(values)
         lines = {
             name: [(100 * step / steps, 100 * (high - value) / (high - low or 1)) for step, value in points]
             for name, points in series.items()
         }
-        return cls(title, low, high, lines)
+        return cls(title, note, low, high, lines)
+
+
+class DirectionReport(NamedTuple):
+    info: ModelInfo
+    step: int
+    samples: list[tuple[str, list[Picture]]]
+    """An input's name, with the input, the output and any target."""
+    scores: Scores | None
 
 
 def write_report(
     path: Path,
     state: TrainState,
-    samples: Mapping[Domain, Sequence[Sequence[Picture]]],
+    directions: Sequence[DirectionReport],
     about: Sequence[str],
     held_out: bool,
+    advice: str | None,
 ) -> None:
     scores: dict[str, Series] = defaultdict(lambda: defaultdict(list))
     losses: dict[str, Series] = defaultdict(lambda: defaultdict(list))
@@ -65,28 +77,21 @@ def write_report(
             term, domain_name = name.rsplit("_", 1)
             title = "discriminator" if term == "d" else term.replace("_", "-")
             losses[title][DIRECTION_TO["a" if domain_name == "a" else "b"]].append((result.step, value))
-    templates = Environment(loader=PackageLoader("sketchsmith.training.run", "."), autoescape=True)
-    templates.filters.update(clock=clock, data_url=_data_url)
-    page = templates.get_template("report.html").render(
-        name=path.resolve().parent.name,
+    name = path.resolve().parent.name
+    page = render_page(
+        "sketchsmith.training.run",
+        name=name,
+        quoted_name=shlex.quote(name),
         state=state,
+        duration=clock(state.seconds),
         about=about,
         held_out=held_out,
-        directions=[
-            (
-                DIRECTION_TO[domain],
-                state.best(domain, held_out),
-                state.best(domain, held_out).scores[domain],
-                rows,
-            )
-            for domain, rows in samples.items()
-        ],
+        advice=advice,
+        directions=directions,
         score_charts=[
-            Chart.of(title, scores[name], state.step)
-            for name, title in SCORE_TITLES.items()
-            if name in scores
+            Chart.of(*words, scores[key], state.step) for key, words in _SCORES.items() if key in scores
         ],
-        loss_charts=[Chart.of(title, series, state.step) for title, series in sorted(losses.items())],
+        loss_charts=[Chart.of(title, "", series, state.step) for title, series in sorted(losses.items())],
         settings=as_toml(_without_paths(state.recipe)),
     )
     write_atomically(path, page)
@@ -102,7 +107,3 @@ def _without_paths(recipe: Recipe) -> Recipe:
             "networks": {"backbone": backbone if backbone in REVISIONS else Path(backbone).name},
         }
     )
-
-
-def _data_url(picture: Picture) -> str:
-    return "data:image/jpeg;base64," + base64.b64encode(encode_image(picture, ".jpg")).decode()

@@ -1,6 +1,7 @@
 """What a run knows about itself apart from tensors. It is stored in the checkpoint."""
 
 from sketchsmith.data.domains import Domain
+from sketchsmith.data.profile import DataProfile
 from sketchsmith.training.recipe import Recipe
 from sketchsmith.utils.validation import Schema
 
@@ -22,12 +23,21 @@ class TrainState(Schema, frozen=False):
     recipe: Recipe
     config_keys: list[str] = []  # noqa: RUF012 (pydantic copies defaults)
     """What its `config` option set when it began."""
+    profile: DataProfile | None = None
+    """Version 1 has none."""
     data_fingerprint: str
     step: int = 0
     seconds: float = 0
     history: list[ValidationResult] = []  # noqa: RUF012
     recent_losses: dict[str, tuple[float, int]] = {}  # noqa: RUF012
     """Each term's sum and count since the last validation."""
+
+    @property
+    def paired(self) -> bool | None:
+        """Whether it took its pictures as pairs, as far as that is known."""
+        if self.profile:
+            return self.profile.job != "unpaired"
+        return any("ssim" in one for one in self.history[0].scores.values()) if self.history else None
 
     def add_loss(self, name: str, value: float) -> None:
         total, count = self.recent_losses.get(name, (0, 0))

@@ -1,0 +1,43 @@
+"""Whether a set of pictures would still look like itself in a mirror. Text and one-sided light do not."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+_SIDE = 7
+_FILTERS = 96
+_FEWEST_PICTURES = 8
+
+
+def handedness(pictures: Sequence[Sequence[np.ndarray]]) -> float:
+    """How well a picture is told from its mirror image, in standard deviations among the pictures.
+
+    Each is given as (H, W, C) parts, and is judged by what the others have in common.
+    """
+    usable = [parts for parts in pictures if min(parts[0].shape[:2]) >= 2 * _SIDE]
+    if len(usable) < _FEWEST_PICTURES:
+        return 0
+    filters = np.random.default_rng(0).normal(size=(_SIDE, _SIDE, _FILTERS)).astype(np.float32) / _SIDE
+    leans = np.array([_lean(parts, filters) for parts in usable])
+    leans /= np.sqrt(np.square(leans).mean(0)) + 1e-9
+    others = leans.sum(0) - leans
+    scores = (leans * others).sum(1) / (np.linalg.norm(others, axis=1) + 1e-9)
+    return float(scores.mean() / (scores.std() + 1e-9))
+
+
+def _lean(parts: Sequence[np.ndarray], filters: np.ndarray) -> np.ndarray:
+    """How much more each random filter responds to the picture than to its mirror image, at two scales."""
+    greys, leans = np.stack([part.mean(2) for part in parts]), []
+    for stride in (2, 1):
+        patches = sliding_window_view(greys, (_SIDE, _SIDE), axis=(1, 2))[:, ::stride, ::stride].reshape(
+            -1, _SIDE**2
+        )
+        patches = (patches - patches.mean(1, keepdims=True)) / (patches.std() + 1e-6)
+        own, mirrored = (
+            np.maximum(patches @ one.reshape(-1, _FILTERS) - 0.5, 0) for one in (filters, filters[:, ::-1])
+        )
+        leans.append((own - mirrored).mean(0) / (own.mean() + 1e-6))
+        count, height, width = len(greys), greys.shape[1] // 2, greys.shape[2] // 2
+        greys = greys[:, : 2 * height, : 2 * width].reshape(count, height, 2, width, 2).mean((2, 4))
+    return np.concatenate(leans)

@@ -1,0 +1,33 @@
+"""The options of `translate`. It is light, so that `--help` is quick."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+from sketchsmith.utils.keywords import ForceOption, Option, QuietOption
+
+
+class TranslateFlags(ForceOption, QuietOption, total=False):
+    reverse: Annotated[bool, Option("Use the run's other direction.", default=False)]
+    half: Annotated[
+        Literal["left", "right", "whole"] | None, Option("The part to take of side-by-side pairs.")
+    ]
+    native: Annotated[
+        bool,
+        Option(
+            "Run at each picture's own size, not at the one that the model was trained for.", default=False
+        ),
+    ]
+    scale: Annotated[
+        float | None,
+        Option("Run at this multiple of each picture's size, such as 0.5 for scans at twice the dpi."),
+    ]
+    format: Annotated[
+        str | None, Option("The kind of file that still pictures get in a folder, such as tif or jpg.")
+    ]
+    device: Annotated[
+        Literal["cpu", "gpu"] | None, Option("By default a GPU, if ONNX Runtime was installed with one.")
+    ]
+
+
+class TranslateOptions(TranslateFlags, total=False):
+    settings: Annotated[Mapping[str, str | float] | None, Option("The values of the model's conditions.")]

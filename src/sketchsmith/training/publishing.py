@@ -1,0 +1,144 @@
+"""The end of a run: its model files, what they score as `translate` delivers, and the report."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from sketchsmith.convert.onnx_export import describe_model, export
+from sketchsmith.data.domains import DIRECTION_TO, DOMAINS, OTHER, Domain
+from sketchsmith.evaluation.evaluator import Candidate, Evaluator
+from sketchsmith.evaluation.protocol import Protocol
+from sketchsmith.evaluation.scores import Means, Scores
+from sketchsmith.images import Picture, Raster
+from sketchsmith.inference.detail import measure_detail_gain
+from sketchsmith.inference.model_file import Direction, ModelInfo, path_in_run
+from sketchsmith.inference.translator import load
+from sketchsmith.training.loader.cache import Example
+from sketchsmith.training.loop import Loop
+from sketchsmith.training.run.advice import advise
+from sketchsmith.training.run.display import summarise
+from sketchsmith.training.run.report import DirectionReport, write_report
+from sketchsmith.utils.sampling import subsample
+
+# Large pictures take seconds each, so fewer of them are scored.
+_MOST_SCORED_PIXELS = 50_000_000
+_EXAMPLE_SIDE = 256
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run. It can be given to `load` and `translate` in place of its folder."""
+
+    folder: Path
+    report: Path
+    models: dict[Direction, Path]
+    steps: int
+    scores: dict[str, float]
+    """The held-out scores of the model for the main direction."""
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+
+def publish(loop: Loop, about: list[str]) -> Run:
+    state, trainer, held_out = loop.state, loop.trainer, loop.validator.truly_held_out
+    main, models, reports = trainer.domains[0], {}, []
+    for domain, generator in trainer.best.items():
+        validation, examples = (
+            loop.validator.validate(domain, trainer.best),
+            loop.validator.examples[OTHER[domain]],
+        )
+        info = _describe(loop, domain, validation.samples)
+        path = models[info.direction] = path_in_run(loop.folder.path, info.direction)
+        levels = loop.sampler.dataset.fetch(examples[0], OTHER[domain])[1].pictures[OTHER[domain]]
+        export(generator, info, levels[:_EXAMPLE_SIDE, :_EXAMPLE_SIDE].cpu().numpy(), path)
+        delivered = score_delivered(loop, domain, path) if domain == main else None
+        names = [example.sources[OTHER[domain]].path.name for example in examples]
+        samples = list(zip(names, validation.samples, strict=False))
+        reports.append(DirectionReport(info, state.best(domain, held_out).step, samples, delivered))
+
+    best, delivered, dataset = state.best(main, held_out), reports[0].scores, loop.sampler.dataset
+    seen = {
+        domain: subsample(dataset.training[domain], len(loop.validator.examples[domain]))
+        for domain in DOMAINS
+    }
+    on_training = (
+        loop.validator.validate(main, trainer.best, seen).scores if dataset.paired and held_out else None
+    )
+    advice = advise(state.history, main, best, on_training) if held_out else None
+    write_report(loop.folder.report, state, reports, about, held_out, advice)
+
+    shown = _known(delivered.means) if delivered else best.scores[main]
+    loop.display.say(f"Model: {models[state.recipe.direction]}, from step {best.step} ({summarise(shown)}).")
+    if delivered and delivered.inputs:
+        loop.display.say(f"Doing nothing scores {summarise(_known(delivered.inputs))}. {delivered.verdict}")
+    return Run(loop.folder.path, loop.folder.report, models, state.step, best.scores[main] | shown)
+
+
+def _known(means: Means) -> dict[str, float]:
+    return {metric: mean for metric, mean in means.items() if mean is not None}
+
+
+def score_delivered(loop: Loop, domain: Domain, model: Path) -> Scores | None:
+    """What `translate` and then `evaluate` would give on the held-out pairs, beside doing nothing."""
+    dataset = loop.sampler.dataset
+    if not dataset.paired:
+        return None
+    translator = load(model, device="cpu")
+    examples = subsample(
+        loop.validator.examples[domain], max(2, _MOST_SCORED_PIXELS // dataset.profile.size**2)
+    )
+    targets = [example.sources[domain] for example in examples]
+    # A few held-out masks may not show every class.
+    others = subsample(dataset.training[domain], 32) if translator.info.output.classes else []
+    protocol = Protocol(
+        targets + [one.sources[domain] for one in others],
+        None,
+        keep_alpha=translator.info.output.layout == "alpha",
+    )
+    metrics = ["psnr", "ssim"] + ["iou"] * bool(protocol.masks.classes)
+    evaluator = Evaluator(targets, protocol, {"metrics": metrics, "quiet": True}, {})
+
+    def translated(example: Example) -> Raster:
+        return translator.translate(example.sources[OTHER[domain]].read(), example.values.get(domain, {}))
+
+    def untouched(example: Example) -> Raster:
+        return protocol.as_untouched(example.sources[OTHER[domain]].read())
+
+    outputs, inputs = (
+        evaluator.score(
+            [
+                Candidate(one.sources[OTHER[domain]].path, partial(read, one), one.sources[domain])
+                for one in examples
+            ]
+        ).means
+        for read in (translated, untouched)
+    )
+    return Scores(outputs, {}, len(examples), inputs=inputs)
+
+
+def _describe(loop: Loop, domain: Domain, samples: list[list[Picture]]) -> ModelInfo:
+    recipe, dataset = loop.state.recipe, loop.sampler.dataset
+    profile = dataset.profile
+    gain = profile.detail_gains.get(domain, 0)
+    if (
+        not dataset.paired
+        and not profile.from_version_1
+        and all(one.is_plain for one in profile.encodings.values())
+    ):
+        gain = measure_detail_gain((source, output) for source, output in samples)
+    side_by_side = dataset.training[domain][0].sources[domain].half and not profile.from_version_1
+    return describe_model(
+        loop.trainer.best[domain],
+        recipe.networks,
+        method=recipe.method,
+        direction=DIRECTION_TO[domain],
+        size=recipe.data.size,
+        fit=recipe.data.fit,
+        conditions=dataset.conditions[domain],
+        input=profile.encodings[OTHER[domain]],
+        output=profile.encodings[domain],
+        magnification=profile.magnification ** (1 if domain == loop.trainer.domains[0] else -1),
+        detail_gain=gain,
+        pair_aspect=2 * profile.aspect if side_by_side else None,
+    )
