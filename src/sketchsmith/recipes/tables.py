@@ -41,7 +41,7 @@ def shipped(method: str, preset: str, needs_pairs: Callable[[Config], bool], wor
         base = merge(base, without_pairs)
     own = dict(method_file.get(preset, {}))
     for_job = own.pop("for_job", {}).get(job, {})
-    return _grown(merge(merge(_grown(base, work), own), for_job), work)
+    return merge(_grown(merge(_grown(base, work), own), work), for_job)
 
 
 def _grown(config: Config, work: float) -> Config:
