@@ -26,10 +26,13 @@ import incumbent
 ROWS = [
     ("--help", "", None),
     ("data check {} --sheet out/sheet.png", "d100", "d1000"),
-    ("train {} --out out --steps 1", "d100", "d1000"),
+    ("train {} --out out --steps 1 --method csgan-plus", "d100", "d1000"),
+    ("train {} --out out --steps 1 --method restore", "d100", "d1000"),
     ("compare d100 --out out --steps 1 --metrics ssim --methods {}", "csgan-plus", None),
     ("translate model {} --out out", "d100/trainA/0.jpg", "wide.jpg --native"),
     ("translate model {}/trainA --out out", "d100", "d1000"),
+    ("translate restore {} --out out", "d100/trainA/0.jpg", "wide.jpg"),
+    ("translate restore {}/trainA --out out", "d100", "d1000"),
     ("translate model {}.gif --out out", "clip30", "clip300"),
     ("translate resnet.onnx {} --out out", "d100/trainA/0.jpg", "wide.jpg --native"),
     ("evaluate {0}/trainA {0}/trainB --metrics mse,psnr,ssim", "d100", "d1000"),
@@ -39,6 +42,7 @@ ROWS = [
     ("ring new --out out/ring.json --seed 1 {}", "", "--strands 5 --points 12"),
     ("ring edit {}.json --out out/ring.json --wire 1.6", "usual", "dense"),
     ("ring vary {}.json --out out/ring.json --seed 1", "usual", "dense"),
+    ("ring fit {} --out out/ring.json", "sketch400.png", "sketch1264.png"),
     ("ring check {}.json", "usual", "dense"),
     ("ring export {}.json --out out/ring.stl", "usual", "dense"),
     ("ring export {}.json --out out/ring.3mf", "usual", "dense"),
@@ -62,10 +66,13 @@ def prepare() -> None:
         write_animation(f"clip{30 * repeats}.gif", frames * repeats, 0.04)
     rings.Ring.random(0).save("usual.json")
     rings.Ring.random(0, strands=5, points=12).save("dense.json")
+    for pixels in ("400", "1264"):
+        call(["ring", "sketch", "usual.json", "--out", f"sketch{pixels}.png", "--pixels", pixels])
     torch.save(incumbent.resnet(blocks=9, width=64).state_dict(), "resnet.pth")
     torch.save(incumbent.unet(depth=8, width=64).state_dict(), "unet.pth")
     call(["import", "resnet.pth", "--out", "resnet.onnx"])
-    call(["train", "d10", "--out", "model", "--steps", "1"])
+    for folder, method in (("model", "csgan-plus"), ("restore", "restore")):
+        call(["train", "d10", "--out", folder, "--steps", "1", "--method", method])
 
 
 def call(words: list[str]) -> float:

@@ -13,7 +13,7 @@ _FEWEST_PICTURES = 8
 def handedness(pictures: Sequence[Sequence[np.ndarray]]) -> float:
     """How well a picture is told from its mirror image, in standard deviations among the pictures.
 
-    Each is given as (H, W, C) parts, and is judged by what the others have in common.
+    Each is given as (H, W, C) parts, and is compared with what the others have in common.
     """
     usable = [parts for parts in pictures if min(parts[0].shape[:2]) >= 2 * _SIDE]
     if len(usable) < _FEWEST_PICTURES:

@@ -56,8 +56,8 @@ def translate(
     found = find_inputs(as_paths(inputs), Path(out), outputs)
     # One picture on each core is fastest, but a native picture or a video is large enough to fill them all.
     moving = any(file.suffix.lower() in VIDEO_SUFFIXES for file in found.names)
-    spread = len(found.names) >= core_count() and scale is None and not moving
-    threads = 1 if spread and core_count() <= MOST_WORKERS else 0
+    in_parallel = len(found.names) >= core_count() and scale is None and not moving
+    threads = 1 if in_parallel and core_count() <= MOST_WORKERS else 0
     translator = load(model, reverse=reverse, threads=threads, device=options["device"])
     jobs = plan_jobs(found.names, Path(out), options["format"], translator.info.output.suffix)
     encoded = encode_conditions(translator.conditions, conditions)
@@ -73,7 +73,7 @@ def translate(
         (contested if outputs.is_foreign(job.target) else free).append(job)
     outcomes: dict[Job, bool | SketchsmithError] = {}
     # A spare worker keeps the cores busy while another waits for the disk.
-    workers = min(core_count(), MOST_WORKERS) + 1 if spread else 1
+    workers = min(core_count(), MOST_WORKERS) + 1 if in_parallel else 1
     for batch in (contested, free):
         with closing(attempt_each(worker.run, batch, "Translating", options["quiet"], workers)) as results:
             for job, outcome in zip(batch, results, strict=True):

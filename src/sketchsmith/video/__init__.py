@@ -15,15 +15,15 @@ from sketchsmith.video.writing import write_apng, write_gif, write_video
 
 _MUXERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm", ".gif": "gif"}
 
-Draw = Callable[[Picture], Picture]
+Translate = Callable[[Picture], Picture]
 
 
 def translate_video(
-    source: Path, target: Path, suffix: str, prepare: Callable[[Sequence[Picture]], Draw]
+    source: Path, target: Path, suffix: str, prepare: Callable[[Sequence[Picture]], Translate]
 ) -> list[str]:
     """Write `target` as the kind of file that `suffix` names, and return a note on each track left out.
 
-    `prepare` is shown a few frames from across the clip, and returns the function that draws each one.
+    `prepare` is shown a few frames from across the clip, and returns the function that translates each one.
     """
     muxers = _MUXERS | ({".png": "apng"} if is_animated(source) else {})
     if (muxer := muxers.get(suffix.lower())) is None:
@@ -32,18 +32,18 @@ def translate_video(
         )
     try:
         samples, last = overview(source)
-        draw = prepare(samples)
-        drawn = (frame._replace(picture=draw(frame.picture)) for frame in held_still(read_clip(source)))
+        translate = prepare(samples)
+        frames = (frame._replace(picture=translate(frame.picture)) for frame in held_still(read_clip(source)))
         # The APNG muxer times each frame by the next, so it must be told how long the last is shown.
         options = {"plays": "0", "final_delay": str(last.seconds)} if muxer == "apng" else {}
         with closing(Tracks(source)) as tracks:
             with av.open(str(target), "w", muxer, container_options=options) as output:
                 if muxer == "gif":
-                    write_gif(output, drawn, Palette([draw(sample) for sample in samples]))
+                    write_gif(output, frames, Palette([translate(sample) for sample in samples]))
                 elif muxer == "apng":
-                    write_apng(output, drawn)
+                    write_apng(output, frames)
                 else:
-                    write_video(output, drawn, tracks, "libvpx-vp9" if muxer == "webm" else "libx264")
+                    write_video(output, frames, tracks, "libvpx-vp9" if muxer == "webm" else "libx264")
             return tracks.left_out()
     except av.FFmpegError as error:
         raise SketchsmithError(f"{source} cannot be translated as a video: {error.strerror}.") from error
