@@ -89,6 +89,7 @@ def replace_export(patch, export):
     from sketchsmith.training import publishing
 
     patch(publishing, "export", export)
+    patch(publishing, "add_record", lambda *_: None)
     patch(publishing, "score_delivered", lambda *_: None)
 
 

@@ -1,14 +1,17 @@
 """Finding the pictures of a data set in its folder."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from sketchsmith.data.domains import Domain
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import is_clutter, list_images
 from sketchsmith.utils.files import PathLike, as_paths
 
 _TWO_FOLDERS = ("{split}{side}", "{split}/{side}", "{split}_{side}", "{side}/{split}")
+_UNNAMED = re.compile(r"(train|test|val|trainset|domain)?[ _-]?[ab]?", re.IGNORECASE)
 _FORMS = "trainA/ and trainB/, train/A/ and train/B/, train_A/ and train_B/, or side-by-side pairs in train/"
 
 
@@ -22,6 +25,16 @@ class Layout:
     @property
     def side_by_side(self) -> bool:
         return self.a == self.b
+
+    @property
+    def names(self) -> dict[Domain, str] | None:
+        """The innermost folder names that tell the sides apart, unless they say no more than A and B."""
+        inside_out = (reversed(folder.absolute().parts) for folder in (self.a, self.b))
+        a, b = next(((a, b) for a, b in zip(*inside_out, strict=False) if a != b), ("", ""))
+        if _UNNAMED.fullmatch(a) or _UNNAMED.fullmatch(b):
+            return None
+        # A folder's name need not be valid Unicode, and a model's metadata must be.
+        return {"a": a.encode(errors="replace").decode(), "b": b.encode(errors="replace").decode()}
 
 
 def find_layout(data: PathLike | Sequence[PathLike]) -> Layout:

@@ -10,7 +10,7 @@ from sketchsmith.utils.files import PathLike
 from sketchsmith.utils.keywords import takes
 
 if TYPE_CHECKING:
-    from sketchsmith.training.publishing import Run
+    from sketchsmith.training.run.result import Run
 
 
 @takes(TrainOptions)

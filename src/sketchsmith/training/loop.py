@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import torch
 
-from sketchsmith.data.domains import DIRECTION_TO
+from sketchsmith.data.domains import DIRECTION_TO, Domain
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import grid, write_image
 from sketchsmith.training.loader.sampler import Sampler
@@ -37,6 +37,8 @@ class Loop:
     state: TrainState
     folder: RunFolder
     display: Display
+    names: dict[Domain, str] | None = None
+    """What the two sides are called, if that is more than A and B."""
     _unread: list[Logged] = field(default_factory=list)
 
     @property

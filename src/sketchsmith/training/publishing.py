@@ -1,6 +1,5 @@
 """The end of a run: its model files, what they score as `translate` delivers, and the report."""
 
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -8,36 +7,23 @@ from sketchsmith.convert.onnx_export import describe_model, export
 from sketchsmith.data.domains import DIRECTION_TO, DOMAINS, OTHER, Domain
 from sketchsmith.evaluation.evaluator import Candidate, Evaluator
 from sketchsmith.evaluation.protocol import Protocol
-from sketchsmith.evaluation.scores import Means, Scores
+from sketchsmith.evaluation.scores import Scores
 from sketchsmith.images import Picture, Raster
 from sketchsmith.inference.detail import measure_detail_gain
-from sketchsmith.inference.model_file import Direction, ModelInfo, path_in_run
+from sketchsmith.inference.model_file import ModelInfo, path_in_run
+from sketchsmith.inference.training_record import add_record
 from sketchsmith.inference.translator import load
 from sketchsmith.training.loader.cache import Example
 from sketchsmith.training.loop import Loop
 from sketchsmith.training.run.advice import advise
 from sketchsmith.training.run.display import summarise
 from sketchsmith.training.run.report import DirectionReport, write_report
+from sketchsmith.training.run.result import Run, known, record_of
 from sketchsmith.utils.sampling import subsample
 
 # Large pictures take seconds each, so fewer of them are scored.
 _MOST_SCORED_PIXELS = 50_000_000
 _EXAMPLE_SIDE = 256
-
-
-@dataclass(frozen=True)
-class Run:
-    """A finished run. It can be given to `load` and `translate` in place of its folder."""
-
-    folder: Path
-    report: Path
-    models: dict[Direction, Path]
-    steps: int
-    scores: dict[str, float]
-    """The held-out scores of the model for the main direction."""
-
-    def __fspath__(self) -> str:
-        return str(self.folder)
 
 
 def publish(loop: Loop, about: list[str]) -> Run:
@@ -53,6 +39,7 @@ def publish(loop: Loop, about: list[str]) -> Run:
         levels = loop.sampler.dataset.fetch(examples[0], OTHER[domain])[1].pictures[OTHER[domain]]
         export(generator, info, levels[:_EXAMPLE_SIDE, :_EXAMPLE_SIDE].cpu().numpy(), path)
         delivered = score_delivered(loop, domain, path) if domain == main else None
+        add_record(path, record_of(loop, domain, delivered))
         names = [example.sources[OTHER[domain]].path.name for example in examples]
         samples = list(zip(names, validation.samples, strict=False))
         reports.append(DirectionReport(info, state.best(domain, held_out).step, samples, delivered))
@@ -68,15 +55,12 @@ def publish(loop: Loop, about: list[str]) -> Run:
     advice = advise(state.history, main, best, on_training) if held_out else None
     write_report(loop.folder.report, state, reports, about, held_out, advice)
 
-    shown = _known(delivered.means) if delivered else best.scores[main]
+    shown = known(delivered.means) if delivered else best.scores[main]
     loop.display.say(f"Model: {models[state.recipe.direction]}, from step {best.step} ({summarise(shown)}).")
     if delivered and delivered.inputs:
-        loop.display.say(f"Doing nothing scores {summarise(_known(delivered.inputs))}. {delivered.verdict}")
-    return Run(loop.folder.path, loop.folder.report, models, state.step, best.scores[main] | shown)
-
-
-def _known(means: Means) -> dict[str, float]:
-    return {metric: mean for metric, mean in means.items() if mean is not None}
+        loop.display.say(f"Doing nothing scores {summarise(known(delivered.inputs))}. {delivered.verdict}")
+    grid = loop.folder.sample(state.recipe.direction, best.step)
+    return Run(loop.folder.path, loop.folder.report, models, state.step, best.scores[main] | shown, grid)
 
 
 def score_delivered(loop: Loop, domain: Domain, model: Path) -> Scores | None:

@@ -29,11 +29,12 @@ from sketchsmith.training.loader.dataset import Dataset, load_dataset
 from sketchsmith.training.loader.sampler import Sampler
 from sketchsmith.training.loop import Loop
 from sketchsmith.training.plan import Plan, plan
-from sketchsmith.training.publishing import Run, publish
+from sketchsmith.training.publishing import publish
 from sketchsmith.training.recipe import lay_over
 from sketchsmith.training.run import checkpoint
 from sketchsmith.training.run.display import Display, clock
 from sketchsmith.training.run.folder import RunFolder
+from sketchsmith.training.run.result import Run
 from sketchsmith.training.run.state import TrainState
 from sketchsmith.training.trainer import Trainer
 from sketchsmith.training.validator import Validator
@@ -77,7 +78,9 @@ def run_training(data: PathLike | Sequence[PathLike], out: Path, options: TrainO
                 )
                 multiple = trainer.generators[trainer.domains[0]].multiple
                 sampler = Sampler(dataset, state.recipe, multiple, device, distributed)
-                loop = Loop(trainer, sampler, Validator(trainer, sampler), state, folder, display)
+                loop = Loop(
+                    trainer, sampler, Validator(trainer, sampler), state, folder, display, layout.names
+                )
                 return _run_to_end(loop, planned.explanation)
 
 
