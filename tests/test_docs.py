@@ -66,7 +66,7 @@ def in_miniature(monkeypatch, run):
         lambda _, info, __, path: shutil.copy(run.models[info.direction], path),
     )
     monkeypatch.setattr("sketchsmith.networks.pretrained.try_to_load_from_cache", lambda *_, **__: None)
-    monkeypatch.setattr(torch.hub, "load_state_dict_from_url", offline)
+    monkeypatch.setattr(torch.hub, "download_url_to_file", offline)
     monkeypatch.setattr("uvicorn.Server.run", lambda *_, **__: None)
 
 

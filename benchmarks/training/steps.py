@@ -57,7 +57,7 @@ def product_rate(device: torch.device) -> float:
         return 2 * side**3 / median_seconds(lambda: matmul(matrix, matrix), device, 2, 7)
 
 
-def in_a_new_process(work: Callable[..., Result], *arguments: object) -> Result:
+def in_a_new_process[Result](work: Callable[..., Result], *arguments: object) -> Result:
     """So that no contender inherits another's memory, or its warmed allocator."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
         return pool.submit(work, *arguments).result()

@@ -99,7 +99,7 @@ def test_a_metric_without_weights_is_missing_and_the_others_print(command, noisy
         raise URLError("no network")
 
     monkeypatch.delenv(ALEXNET_VARIABLE, raising=False)
-    monkeypatch.setattr(torch.hub, "load_state_dict_from_url", offline)
+    monkeypatch.setattr(torch.hub, "download_url_to_file", offline)
     monkeypatch.setattr("sketchsmith.networks.pretrained.try_to_load_from_cache", lambda *_, **__: None)
     status, out, err = command("evaluate", *noisy[:2], "--json")
     scores = json.loads(out)

@@ -1,8 +1,6 @@
 """LPIPS v0.1 (Zhang et al., 2018): a learned distance between two pictures."""
 
 import os
-import sys
-from contextlib import redirect_stdout
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Literal
@@ -83,8 +81,11 @@ def _default_weights(network: str) -> dict[str, Tensor]:
             return read_weights(fetch_from_hub("timm/vgg16.tv_in1k", "model.safetensors"))
         if named := os.environ.get(ALEXNET_VARIABLE):
             return read_weights(Path(named))
-        with redirect_stdout(sys.stderr):  # torch announces a download there, which would spoil JSON.
-            return torch.hub.load_state_dict_from_url(ALEXNET_URL, check_hash=True, weights_only=True)
+        path = Path(torch.hub.get_dir(), "checkpoints", ALEXNET_URL.rpartition("/")[2])
+        if not path.is_file():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            torch.hub.download_url_to_file(ALEXNET_URL, str(path), hash_prefix=path.stem.rpartition("-")[2])
+        return read_weights(path)
     except (SketchsmithError, OSError, RuntimeError) as error:
         cause = error if isinstance(error, SketchsmithError) else f"Cannot download {ALEXNET_URL}."
         variable = f", or in {ALEXNET_VARIABLE}" if network == "alex" else ""

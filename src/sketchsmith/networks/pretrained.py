@@ -1,5 +1,6 @@
 """Finding and reading other people's pretrained weights."""
 
+import zipfile
 from pathlib import Path
 
 import torch
@@ -7,6 +8,7 @@ from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, t
 from safetensors.torch import load_file
 
 from sketchsmith.errors import SketchsmithError
+from sketchsmith.networks.legacy_weights import read_legacy_weights
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
@@ -42,6 +44,9 @@ def read_weights(path: Path) -> dict[str, torch.Tensor]:
     try:
         if path.suffix == ".safetensors":
             return load_file(path)
-        return dict(torch.load(path, map_location="cpu", weights_only=True))
+        if zipfile.is_zipfile(path):
+            return dict(torch.load(path, map_location="cpu", weights_only=True))
+        with path.open("rb") as file:
+            return read_legacy_weights(file)
     except Exception as error:  # Unpickling a damaged file can raise anything.
         raise SketchsmithError(f"{path} is not a file of weights, or is damaged.") from error

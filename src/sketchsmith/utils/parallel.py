@@ -26,7 +26,7 @@ def raise_if_cancelled() -> None:
         raise CancelledError
 
 
-def map_each(
+def map_each[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], label: str, quiet: bool, workers: int = 0
 ) -> Generator[Result, None, None]:
     """Each item's result, in order."""
@@ -52,7 +52,7 @@ def map_each(
         pool.shutdown(cancel_futures=True)
 
 
-def attempt_each(
+def attempt_each[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], label: str, quiet: bool, workers: int = 0
 ) -> Generator[Result | SketchsmithError, None, None]:
     """Each item's result or error, so that one bad file does not stop the others."""

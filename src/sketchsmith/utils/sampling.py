@@ -7,6 +7,6 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-def subsample(items: Sequence[Item], most: int) -> Sequence[Item]:
+def subsample[Item](items: Sequence[Item], most: int) -> Sequence[Item]:
     """At most `most` items, evenly spaced."""
     return items[:: max(1, math.ceil(len(items) / most))]

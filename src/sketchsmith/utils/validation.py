@@ -38,7 +38,7 @@ class Schema(BaseModel):
         return values
 
 
-def validate(schema: type[Model], values: Any, source: str) -> Model:
+def validate[Model: BaseModel](schema: type[Model], values: Any, source: str) -> Model:
     """Build `schema` from `values`. `source` names where they came from, for the message."""
     try:
         return schema.model_validate(values)
