@@ -4,9 +4,11 @@ Polished metal is a mirror, and the table's shadow has a closed form, so no path
 samples only smooth the edges, and there is no noise to remove.
 """
 
+import io
 import math
 import threading
 from collections.abc import Callable
+from contextlib import redirect_stderr
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,7 @@ _SET_UP_LOCK = threading.Lock()
 # Each render swaps in Mitsuba's own SIGINT handler. Two at once would lose Python's, or crash on Ctrl-C.
 _RENDER_LOCK = threading.Lock()
 _BOUNCES = 7
+_ROUGHNESS = 1e-4  # The least that Mitsuba takes.
 _STRIP_ROWS = 64
 _TABLE_TEXELS = 128
 _TABLE_WIDTH = 4.0  # In ring diameters.
@@ -59,14 +62,15 @@ def trace(
     reflectance = shop.metal(metal or ring.metal).reflectance
     with _SET_UP_LOCK:
         require_extra("trace", "Path tracing")
-        import mitsuba as mi
+        with redirect_stderr(io.StringIO()):  # It complains of an old LLVM, which this variant does not use.
+            import mitsuba as mi
 
         mi.set_variant("scalar_rgb")
         mi.set_log_level(mi.LogLevel.Error)  # Or that handler logs, which is not safe inside a signal.
         integrator = {"type": "path", "max_depth": _BOUNCES, "rr_depth": _BOUNCES, "hide_emitters": True}
         studio = {"lamps": _lamps(mi, camera, light), "table": _table(mi, ring, camera)}
         studio["ring"] = _ring(mi, body, camera, reflectance)
-        scene = mi.load_dict({"type": "scene", "integrator": integrator, **studio}, parallel=False)
+        scene = _load(mi, {"type": "scene", "integrator": integrator, **studio})
 
     traced = np.zeros((pixels, pixels, 4), np.float32)
     on_screen, margin = camera.project(body.vertices.astype(float))[:, :2], 2
@@ -83,6 +87,11 @@ def trace(
     return backgrounds.compose(colour, cover, backgrounds.shadow(ring, camera), background)
 
 
+def _load(mi: Any, description: dict[str, Any]) -> Any:
+    """Loading in parallel never returns where there is only one core."""
+    return mi.load_dict(description, parallel=False)
+
+
 def _render(mi: Any, scene: Any, sensor: Any) -> Floats:
     """Mitsuba returns a half-traced picture after Ctrl-C. Whether to stop is for Python's handler to say."""
     while True:
@@ -95,16 +104,14 @@ def _render(mi: Any, scene: Any, sensor: Any) -> Floats:
 def _ring(mi: Any, body: Solid, camera: Camera, reflectance: Colour) -> Any:
     # With an index of 1, this extinction gives the wanted colour face on, and white at a glance.
     extinction = 2 * np.sqrt(np.divide(reflectance, 1.001 - np.array(reflectance)))
-    properties = mi.Properties()
-    properties["bsdf"] = mi.load_dict(
-        {"type": "conductor", "eta": 1.0, "k": {"type": "rgb", "value": extinction.tolist()}}
+    places, normals = camera.pose.place(body.vertices.astype(float)), body.normals @ camera.pose.rotation
+    mesh = mi.Mesh("ring")
+    mesh.from_fields(
+        mi.TensorXu(body.faces.copy()), *(mi.TensorXf(each.astype(np.float32)) for each in (places, normals))
     )
-    mesh = mi.Mesh("ring", len(body.vertices), len(body.faces), properties, has_vertex_normals=True)
-    buffers = mi.traverse(mesh)
-    buffers["vertex_positions"] = camera.pose.place(body.vertices.astype(float)).astype(np.float32).ravel()
-    buffers["vertex_normals"] = (body.normals @ camera.pose.rotation).astype(np.float32).ravel()
-    buffers["faces"] = body.faces.flatten()
-    buffers.update()
+    # A perfect mirror would hide the lamps and the table, as they are hidden from the camera.
+    polish = {"type": "roughconductor", "alpha": _ROUGHNESS, "sample_visible": False}
+    mesh.set_bsdf(_load(mi, polish | {"eta": 1.0, "k": {"type": "rgb", "value": extinction.tolist()}}))
     return mesh
 
 
@@ -161,13 +168,14 @@ def _sensor(mi: Any, camera: Camera, corner: tuple[int, int], shape: tuple[int, 
         "crop_width": shape[1],
         "crop_height": shape[0],
     }
-    return mi.load_dict(
+    return _load(
+        mi,
         {
             "type": "orthographic",
             "to_world": placement.scale([camera.width / 2, camera.width / 2, 1]),
             "film": film,
             "sampler": {"type": "multijitter", "sample_count": columns * math.ceil(samples / columns)},
-        }
+        },
     )
 
 
