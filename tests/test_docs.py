@@ -58,8 +58,7 @@ def in_miniature(monkeypatch, run):
     def offline(*_, **__):
         raise OSError
 
-    for module in ("training.plan", "comparison.runner"):
-        monkeypatch.setattr(f"sketchsmith.{module}.resolve", shrunk)
+    monkeypatch.setattr("sketchsmith.training.plan.resolve", shrunk)
     monkeypatch.setattr(rings, "dataset", lambda out, _, **given: dataset(out, 2, **given | {"pixels": 32}))
     toy.replace_export(
         monkeypatch.setattr,

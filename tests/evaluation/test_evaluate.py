@@ -1,4 +1,5 @@
 import json
+from functools import partial
 from urllib.error import URLError
 
 import numpy as np
@@ -86,6 +87,8 @@ def test_lpips_agrees_with_torchmetrics_on_the_same_weights(network, tmp_path, m
         layers = [layer for widths in stages for layer in (*convolutions(*widths), nn.MaxPool2d(2))]
     features = nn.Sequential(*layers)
     torch.save(features.state_dict(prefix="features."), tmp_path / "weights.pth")
+    # torchmetrics ships its heads in a format that torch opens only on trust.
+    monkeypatch.setattr(torch, "load", partial(torch.load, weights_only=False))
     monkeypatch.setattr(reference, "_get_tv_model_features", lambda *_, **__: features)
 
     pictures = toy.pair(0, 64, 64)

@@ -168,7 +168,7 @@ def test_a_solid_that_takes_too_long_is_stopped(studio, monkeypatch):
 
 
 def test_native_is_refused_for_a_ring(studio):
-    assert "own scale" in reason(
+    assert "own size" in reason(
         studio.post("api/translate?native=1", content=encode_image(rings.sketch(RING)))
     )
 

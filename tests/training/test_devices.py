@@ -2,6 +2,7 @@
 
 import json
 from contextlib import nullcontext
+from importlib.metadata import version
 from unittest.mock import Mock
 
 import onnxruntime
@@ -126,7 +127,7 @@ def test_training_beside_an_idle_card_says_so(command, pairs, tmp_path, idle_car
 def test_the_doctor_says_what_is_used_and_what_to_install(command, idle_card):
     status, out, _ = command("doctor", "--json")
     found = json.loads(out)
-    assert (status, found["ok"], found["packages"]["torch"]) == (0, True, torch.__version__)
+    assert (status, found["ok"], found["packages"]["torch"]) == (0, True, version("torch"))
     assert "on the CPU" in found["training"] and "pytorch.org" in found["advice"][0]
     assert "onnxruntime-gpu" in command("doctor")[1]
 

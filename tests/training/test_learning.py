@@ -9,11 +9,10 @@ import sketchsmith
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import read_image, read_samples, resize, write_image
 from sketchsmith.inference import canvas
+from sketchsmith.inference.translator import model_inputs, whole_picture_inputs
 from sketchsmith.recipes.options import METHODS, PRESETS
-from sketchsmith.training.batch import Crops
 
 BRISK = {"learning_rate": 3e-3}
-WINDOW = torch.tensor([canvas.WHOLE_WINDOW])
 UNSEEN = [toy.pair(seed) for seed in range(500, 508)]
 
 
@@ -29,15 +28,17 @@ MARK = 27
 def learn(monkeypatch, tmp_path):
     """Train, and return the generator that would be exported, as a function on pictures."""
     exported = []
-    toy.replace_export(monkeypatch.setattr, lambda best, *_: exported.append(best))
+    toy.replace_export(monkeypatch.setattr, lambda best, info, *_: exported.append((best, info)))
 
     def train(data, steps, settings):
         sketchsmith.train(data, tmp_path / "run", steps=steps, config=settings, device="cpu", quiet=True)
 
         @torch.no_grad()
         def translate(picture):
-            image = torch.from_numpy(canvas.to_nchw(picture[None]))
-            output = exported[0].eval()(image, **Crops(image, WINDOW).inputs_for(exported[0], None))
+            generator, info = exported[0]
+            known = model_inputs(picture, None, info, {}) | whole_picture_inputs(picture, picture, info)
+            inputs = {name: torch.from_numpy(known[name]) for name in ("image", *generator.extra_inputs)}
+            output = generator.eval()(**inputs)
             return canvas.from_nchw(output.numpy())[0]
 
         return translate

@@ -15,7 +15,7 @@ from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import Samples
 from sketchsmith.inference import canvas
 from sketchsmith.inference.model_file import METADATA_KEY, ModelInfo
-from sketchsmith.inference.translator import load, model_inputs
+from sketchsmith.inference.translator import load, model_inputs, whole_picture_inputs
 from sketchsmith.networks.config import NetworkConfig
 from sketchsmith.networks.generator import Generator
 from sketchsmith.utils.files import replacing
@@ -37,7 +37,7 @@ def export(generator: Generator, info: ModelInfo, example: Samples, path: Path) 
     for parameter in generator.parameters():
         parameter.data = parameter.data.contiguous()
     padded = canvas.pad(example, info.multiple, least=2 * info.multiple)
-    available = model_inputs(padded, None, info, {}, canvas.statistics(example, info.input.width))
+    available = model_inputs(padded, None, info, {}) | whole_picture_inputs(example, padded, info)
     names = [name for name in ("image", *generator.extra_inputs) if name in available]
     inputs = {name: torch.from_numpy(available[name]).contiguous() for name in names}
     expected = generator(**inputs).numpy()
@@ -84,7 +84,7 @@ def _trace(generator: Generator, inputs: dict[str, torch.Tensor]) -> onnx.ModelP
             kwargs=inputs,
             input_names=list(inputs),
             output_names=["output"],
-            dynamic_shapes={name: any_size if name == "image" else None for name in inputs},
+            dynamic_shapes={name: any_size if name in ("image", "noise") else None for name in inputs},
             optimize=False,
             verbose=False,
         )

@@ -86,8 +86,7 @@ def _for_pillow(raster: Raster, kind: str) -> Image.Image:
 
 def _encode_png(samples: Samples, dpi: Dpi | None) -> bytes:
     # One fixed filter and run lengths take a third of Pillow's time, for a file of the same size.
-    options = {"filter": imagecodecs.PNG.FILTER.PAETH, "strategy": imagecodecs.PNG.STRATEGY.RLE}
-    png = bytes(imagecodecs.png_encode(_packed(samples), level=1, **options))
+    png = bytes(imagecodecs.png_encode(_packed(samples), level=1, filter="paeth", strategy="rle"))
     if dpi is None:
         return png
     per_metre = (min(round(each / 0.0254), 2**31 - 1) for each in dpi)

@@ -59,10 +59,12 @@ def translate(
     in_parallel = len(found.names) >= core_count() and scale is None and not moving
     threads = 1 if in_parallel and core_count() <= MOST_WORKERS else 0
     translator = load(model, reverse=reverse, threads=threads, device=options["device"])
+    translator = translator.varied(options["seed"], options["like"])
     jobs = plan_jobs(found.names, Path(out), options["format"], translator.info.output.suffix)
     encoded = encode_conditions(translator.conditions, conditions)
+    answer = [translator.seed, {name: one.tolist() for name, one in translator.fixed_inputs.items()}]
     recipe = json.dumps(
-        [version("sketchsmith"), file_digest(find_model(model, reverse)), encoded, scale, half]
+        [version("sketchsmith"), file_digest(find_model(model, reverse)), encoded, scale, half, answer]
     )
     worker = _FileTranslator(translator, conditions, scale, half, outputs, recipe)
 
@@ -86,6 +88,8 @@ def translate(
     failed = {job.source: str(outcomes[job]) for job in jobs if isinstance(outcomes[job], SketchsmithError)}
     unread = {file: f"{file} cannot be read. Save it as PNG, TIFF or MP4 first." for file in found.unread}
     others = [f"Left out, as not pictures: {name_some(found.others)}."] if found.others else []
+    if translator.seed and not translator.info.varies:
+        others.append("This model has one answer for each input, so the seed changes nothing.")
     return Translation(
         written=[job.target for job in jobs if job.source not in failed],
         failed=failed | unread,

@@ -68,6 +68,16 @@ class ModelInfo(Schema):
     def bits(self) -> int:
         return self.output.bits
 
+    @property
+    def varies(self) -> bool:
+        """Whether another seed gives another picture."""
+        return self.has_style or bool(self.networks.get("noise"))
+
+    @property
+    def has_style(self) -> bool:
+        """Whether it can take its colours from a reference picture."""
+        return bool(self.networks.get("style"))
+
     @classmethod
     def from_metadata(cls, metadata: dict[str, str], path: Path) -> "ModelInfo":
         try:

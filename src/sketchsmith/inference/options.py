@@ -1,12 +1,23 @@
 """The options of `translate`. It is light, so that `--help` is quick."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Literal, TypedDict
 
+from sketchsmith.utils.files import PathLike
 from sketchsmith.utils.keywords import ForceOption, Option, QuietOption
 
 
-class TranslateFlags(ForceOption, QuietOption, total=False):
+class VariationOptions(TypedDict, total=False):
+    seed: Annotated[
+        int, Option("Another number gives another plausible picture, if the model invents.", default=0)
+    ]
+    like: Annotated[
+        PathLike | None, Option("A picture whose colours and grain to take.", command_type=Path | None)
+    ]
+
+
+class TranslateFlags(VariationOptions, ForceOption, QuietOption, total=False):
     reverse: Annotated[bool, Option("Use the run's other direction.", default=False)]
     half: Annotated[
         Literal["left", "right", "whole"] | None, Option("The part to take of side-by-side pairs.")

@@ -4,24 +4,27 @@ import copy
 import math
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import MAX_PIXELS, PictureSource, Raster, Samples, read_raster, resize
 from sketchsmith.images.writing import without_lone_channel
-from sketchsmith.inference import canvas
-from sketchsmith.inference.conditions import Condition, ConditionValues, Value, encode_conditions
+from sketchsmith.inference import canvas, variation
+from sketchsmith.inference.conditions import Condition, ConditionValues, encode_conditions
 from sketchsmith.inference.detail import enlarge_with_detail
 from sketchsmith.inference.model_file import ModelInfo, find_model
 from sketchsmith.inference.session import Placement, Session
 from sketchsmith.utils.files import PathLike
 
 SCALE_RANGE = (0.05, 8)
+WHOLE_PICTURE_INPUTS = ("statistics", "overview")
 
 _NORM_SAMPLE_SIDE = 576
 
 Box = tuple[int, int, int, int]
+Inputs = dict[str, np.ndarray]
 
 
 def load(
@@ -62,24 +65,45 @@ class Translator:
     def __init__(self, session: Session, info: ModelInfo, graph_with_norms: bytes | None = None) -> None:
         self.info, self.session = info, session
         self._graph_with_norms = graph_with_norms
-        self._fixed_statistics: np.ndarray | None = None
+        self.seed = 0
+        self.fixed_inputs: Inputs = {}
+        """What every picture is told, in place of what it would be told by itself."""
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
         return self.info.conditions
 
-    def __call__(self, image: PictureSource, /, *, native: bool = False, **conditions: Value) -> Samples:
+    def __call__(self, image: PictureSource, /, *, native: bool = False, **conditions: Any) -> Samples:
         """Translate a path, a file's bytes, a Pillow image or an array, of any size.
 
         Returns an array (height, width, channels) of the training targets' type, or (height, width) for one
         channel. The picture is run at the scale that the model was trained for, unless `native`, or `scale`
-        times its own. Other keywords set the model's conditions.
+        times its own. `seed` and `like` are those of `varied`. Other keywords set the model's conditions.
         """
         own = {condition.name for condition in self.conditions}
-        scale = float(conditions.pop("scale")) if "scale" in conditions.keys() - own else None
-        return without_lone_channel(
-            self.translate(image, conditions, scale=choose_scale(native, scale)).samples
+        scale, seed, like = (
+            None if name in own else conditions.pop(name, None) for name in ("scale", "seed", "like")
         )
+        scale = choose_scale(native, None if scale is None else float(scale))
+        return without_lone_channel(self.varied(seed, like).translate(image, conditions, scale=scale).samples)
+
+    def varied(self, seed: int | None = None, like: PictureSource | None = None) -> "Translator":
+        """The same model, giving the answers of `seed`, in the colours and grain of the picture `like`."""
+        model = copy.copy(self)
+        if seed is not None:
+            model.seed = variation.require_seed(seed)
+        if like is not None:
+            if not self.info.has_style:
+                raise SketchsmithError(
+                    "This model has no style code, so it cannot be made like a picture. "
+                    "Models that invent their colours have one, such as those of csgan-plus."
+                )
+            look = variation.look(self.info.output.encode(read_raster(like)))
+            model.fixed_inputs = self.fixed_inputs | {
+                "look": look[None],
+                "likeness": np.ones((1, 1), np.float32),
+            }
+        return model
 
     def translate(
         self, picture: PictureSource, conditions: ConditionValues, *, scale: float | None = None
@@ -99,10 +123,20 @@ class Translator:
     ) -> "Translator":
         """A model that treats every picture by the statistics of `pictures`, which are of one size."""
         small = [self._at_working_size(self._encode(read_raster(one)), scale) for one in pictures]
-        statistics = canvas.statistics(np.vstack(small), self.info.input.width)
-        steady = copy.copy(self._frozen(np.vstack([self._pad(one) for one in small]), conditions, statistics))
-        steady._fixed_statistics = statistics
+        padded = np.vstack([self._pad(one) for one in small])
+        told = self._told(np.vstack(small), self._pad(small[0]))
+        steady = copy.copy(self._frozen(padded, conditions, told))
+        steady.seed, steady.fixed_inputs = self.seed, told
         return steady
+
+    def _told(self, levels: Samples, padded: Samples) -> Inputs:
+        """What each tile is told about the whole picture."""
+        wanted = [
+            name
+            for name in WHOLE_PICTURE_INPUTS
+            if self.session.takes(name) and name not in self.fixed_inputs
+        ]
+        return whole_picture_inputs(levels, padded, self.info, wanted) | self.fixed_inputs
 
     def _encode(self, raster: Raster) -> Samples:
         if math.prod(raster.size) * self.info.magnification**2 > MAX_PIXELS:
@@ -121,15 +155,13 @@ class Translator:
         # A norm over one cell, or a reflection of one, is undefined.
         return canvas.pad(levels, self.info.multiple, least=8 if self.info.normalises else 1)
 
-    def _frozen(
-        self, padded: Samples, conditions: ConditionValues, statistics: np.ndarray | None
-    ) -> "Translator":
+    def _frozen(self, padded: Samples, conditions: ConditionValues, told: Inputs) -> "Translator":
         if self._graph_with_norms is None:
             return self
         from sketchsmith.inference.rewrites import instance_norm  # It too needs the onnx package.
 
         sample = canvas.pad(_mosaic(padded, _NORM_SAMPLE_SIDE), self.info.multiple)
-        inputs = model_inputs(sample, None, self.info, conditions, statistics)
+        inputs = model_inputs(sample, None, self.info, conditions, self.seed) | told
         placement = self.session.placement
         graph = instance_norm.freeze(
             self._graph_with_norms, lambda probe: Session(probe, placement).run(inputs)
@@ -138,18 +170,17 @@ class Translator:
         return Translator(opener(graph, placement), self.info)
 
     def _run_tiled(self, levels: Samples, conditions: ConditionValues) -> Samples:
-        info, padded, statistics = self.info, self._pad(levels), self._fixed_statistics
-        if statistics is None and self.session.takes("statistics"):
-            statistics = canvas.statistics(levels, info.input.width)
+        info, padded = self.info, self._pad(levels)
+        told = self._told(levels, padded)
 
         def run(model: Translator, box: Box | None) -> Samples:
-            (output,) = model.session.run(model_inputs(padded, box, info, conditions, statistics))
+            (output,) = model.session.run(model_inputs(padded, box, info, conditions, self.seed) | told)
             return info.output.to_levels(output)
 
         height, width = padded.shape[:2]
         if width * height <= max(info.tile, info.size * (info.fit != "none"), 1024 * info.normalises) ** 2:
             return run(self, None)
-        model = self._frozen(padded, conditions, statistics)
+        model = self._frozen(padded, conditions, told)
         margin = canvas.round_up(info.reach, info.multiple)
         tile = canvas.round_up(max(info.tile - 2 * margin, info.tile // 3), info.multiple)
         result = None
@@ -173,20 +204,30 @@ def choose_scale(native: bool, scale: float | None) -> float | None:
 
 
 def model_inputs(
-    padded: Samples,
-    box: Box | None,
-    info: ModelInfo,
-    conditions: ConditionValues,
-    statistics: np.ndarray | None,
-) -> dict[str, np.ndarray]:
-    """All that a generator may take, for a picture's levels or for the part `box` of them."""
+    padded: Samples, box: Box | None, info: ModelInfo, conditions: ConditionValues, seed: int = 0
+) -> Inputs:
+    """With `whole_picture_inputs`, all that a generator may take for a canvas or its part `box`."""
     left, top, right, bottom = box = box or (0, 0, padded.shape[1], padded.shape[0])
     inputs = {
         "image": canvas.to_nchw(padded[None, top:bottom, left:right], info.input.width),
         "window": np.array([canvas.window(box, padded.shape[1], padded.shape[0])], np.float32),
         "conditions": np.array([encode_conditions(info.conditions, conditions)], np.float32),
     }
-    return inputs if statistics is None else inputs | {"statistics": statistics[None]}
+    if info.varies:
+        inputs["noise"], inputs["phases"] = variation.noise(seed, box)[None], variation.draws(seed)[1][None]
+        inputs["look"], inputs["likeness"] = (
+            np.zeros((1, width), np.float32) for width in (variation.LOOK_WIDTH, 1)
+        )
+    return inputs
+
+
+def whole_picture_inputs(
+    levels: Samples, padded: Samples, info: ModelInfo, names: Sequence[str] = WHOLE_PICTURE_INPUTS
+) -> Inputs:
+    makers = {"statistics": (canvas.statistics, levels), "overview": (variation.overview, padded)}
+    return {
+        name: make(pixels, info.input.width)[None] for name, (make, pixels) in makers.items() if name in names
+    }
 
 
 def _mosaic(picture: Samples, side: int, bands: int = 12) -> Samples:

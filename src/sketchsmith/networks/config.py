@@ -30,4 +30,4 @@ class NetworkConfig(OpenTable):
     @property
     def of_generator(self) -> dict[str, Any]:
         """The keys that a model file keeps, for fine-tuning."""
-        return self.model_dump(exclude={"discriminator", "backbone"})
+        return self.model_dump(include={"generator", *GENERATORS[self.generator].Options.model_fields})

@@ -56,7 +56,7 @@ class Generator(nn.Module):
         raise NotImplementedError
 
     def calibrate(self, image: Tensor, target: Tensor, **extra_inputs: Tensor) -> None:
-        """Fit its buffers, which gradients do not reach, to a crop of each of many pairs."""
+        """Fit its buffers, which gradients do not reach, to a crop of each of many pictures."""
 
     def init_colour_map(self, gain: Tensor, offset: Tensor) -> None:
         """Begin as the map `gain * image + offset`, if the architecture has a path for that."""

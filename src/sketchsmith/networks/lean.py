@@ -7,12 +7,17 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sketchsmith.inference.variation import NOISE_CHANNELS
 from sketchsmith.networks.config import GENERATORS
 from sketchsmith.networks.generator import RGB, Channels, Generator
 from sketchsmith.networks.layers import SLOPE, FiLM, ResidualBlock, UnetOptions, activate, convolution
+from sketchsmith.networks.style import LONGEST_CODE, StyleCode
+
+_STYLE_INPUTS = ("overview", "phases", "look", "likeness")
 
 
 class _FlatPixelShuffle(nn.Module):
@@ -36,16 +41,29 @@ class LeanGenerator(Generator):
     class Options(UnetOptions):
         position: bool = True
         """Tell the deepest layer where in the picture it is."""
+        noise: bool = False
+        """Give it noise, from which to make texture where its input is flat."""
+        style: int = Field(0, ge=0, le=LONGEST_CODE)
+        """The length of its style code."""
 
     @classmethod
     def build(cls, options: Options, size: int, channels: Channels) -> Generator:
-        return cls(options.widths, options.blocks, options.position, channels)
+        return cls(options.widths, options.blocks, options.position, channels, options.noise, options.style)
 
-    def __init__(self, widths: Sequence[int], blocks: int, position: bool, channels: Channels = RGB) -> None:
+    def __init__(
+        self,
+        widths: Sequence[int],
+        blocks: int,
+        position: bool,
+        channels: Channels = RGB,
+        noise: bool = False,
+        style: int = 0,
+    ) -> None:
         super().__init__()
         conditions = channels.conditions
         self.multiple = 2 ** len(widths)
         self.extra_inputs = ("window",) * position + ("conditions",) * bool(conditions)
+        self.extra_inputs += ("noise",) * bool(noise or style) + _STYLE_INPUTS * bool(style)
         self.stem = convolution(channels.inputs, widths[0], kernel=4, stride=2, gain=1.4)
         self.downs = nn.ModuleList(convolution(a, b, stride=2, gain=1.4) for a, b in pairwise(widths))
         self.encoders = nn.ModuleList(ResidualBlock(width) for width in widths[1:-1])
@@ -56,11 +74,18 @@ class LeanGenerator(Generator):
         )
         self.decoders.extend(ResidualBlock(width) for width in widths[1:-1])
         # Stored weights know the FiLM layers by this name.
-        self.steering = nn.ModuleList(FiLM(conditions, width) for width in widths[1:] if conditions)
+        self.steering = nn.ModuleList(
+            FiLM(conditions + style, width) for width in widths[1:] if conditions + style
+        )
         self.position = convolution(2, widths[-1], kernel=1, gain=0.5) if position else None
         self.head = _FlatPixelShuffle(widths[0], channels.outputs)
         self.gain = nn.Parameter(torch.zeros(channels.outputs, 1, 1))
         self.offset = nn.Parameter(torch.zeros(channels.outputs, 1, 1))
+        self.noises = nn.ModuleList(
+            convolution(NOISE_CHANNELS, width, kernel=1, gain=0.3) for width in widths[1:] if noise
+        )
+        self.style = StyleCode(style, channels.inputs, conditions) if style else None
+        self.tint = nn.Parameter(torch.zeros(style, channels.outputs)) if style else None
         # A 3x3 convolution sees one cell further, and so do halving and doubling, at the finer level.
         self.reach = 10 + sum(6 * 2**level for level in range(2, len(widths))) + 2 * blocks * self.multiple
 
@@ -69,12 +94,34 @@ class LeanGenerator(Generator):
         self.gain.copy_(gain.view(-1, 1, 1))
         self.offset.copy_(offset.view(-1, 1, 1))
 
+    @torch.no_grad()
+    def calibrate(self, image: Tensor, target: Tensor, **extra_inputs: Tensor) -> None:
+        if self.style is not None:
+            self.style.fit(extra_inputs["look"], extra_inputs["overview"], extra_inputs.get("conditions"))
+
     def forward(
-        self, image: Tensor, window: Tensor | None = None, conditions: Tensor | None = None
+        self,
+        image: Tensor,
+        window: Tensor | None = None,
+        conditions: Tensor | None = None,
+        noise: Tensor | None = None,
+        overview: Tensor | None = None,
+        phases: Tensor | None = None,
+        look: Tensor | None = None,
+        likeness: Tensor | None = None,
     ) -> Tensor:
+        offset = self.offset
+        if self.style is not None:
+            code = self.style(noise, overview, phases, look, likeness, conditions)
+            offset = offset + (code @ self.tint)[:, :, None, None]
+            conditions = code if conditions is None else torch.cat([conditions, code], 1)
         skips = [activate(self.stem(image))]
-        for down, encoder in zip(self.downs, self.encoders, strict=True):
+        for level, (down, encoder) in enumerate(zip(self.downs, self.encoders, strict=True)):
             features = down(skips[-1])
+            if self.noises:
+                assert noise is not None
+                noise = 2 * functional.avg_pool2d(noise, 2) if level else noise
+                features = features + self.noises[level](noise)
             if self.position is not None and down is self.downs[-1]:
                 assert window is not None
                 features = features + self.position(_coordinates(window, features))
@@ -87,7 +134,7 @@ class LeanGenerator(Generator):
             features = self.decoders[level](doubled + skips[level])
         same_channels = image.shape[1] == len(self.gain)
         guide = image if same_channels else image.mean(1, keepdim=True)
-        return self.head(features) + torch.addcmul(self.offset, self.gain, guide)
+        return self.head(features) + torch.addcmul(offset, self.gain, guide)
 
 
 def _coordinates(window: Tensor, like: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ from sketchsmith.inference.canvas import QUANTILES
 from sketchsmith.networks.config import GENERATORS
 from sketchsmith.networks.generator import Channels, Generator
 from sketchsmith.networks.layers import FiLM, ResidualBlock, UnetOptions, activate, convolution
+from sketchsmith.networks.ridge import fit_ridge
 
 # In standard deviations. Without it, the network would know each picture by its statistics.
 _STATISTICS_NOISE = 0.3
@@ -38,18 +39,10 @@ class _Exposure(nn.Module):
         return (summary * self.weight).sum(1, keepdim=True) + self.bias
 
     def fit(self, statistics: Tensor, exposures: Tensor) -> None:
-        """By ridge regression, with the penalty that does best on each picture when it is left out."""
         self.centre.copy_(_logarithm(statistics).mean(0))
         self.deviation.copy_(_logarithm(statistics).std(0, correction=0) + 0.1)
         self.bias.copy_(exposures.mean())
-        given, wanted = self.summarise(statistics).double(), (exposures - self.bias).double()[:, 0]
-        fits = []
-        for penalty in torch.logspace(-1, 3, 9):
-            solver = torch.linalg.solve(given.T @ given + penalty * torch.eye(given.shape[1]), given.T)
-            leverage = (given * solver.T).sum(1) + 1 / len(given)
-            errors = (wanted - given @ solver @ wanted) / (1 - leverage).clamp(min=1e-6)
-            fits.append((float(errors.square().mean()), solver @ wanted))
-        self.weight.copy_(min(fits, key=lambda fit: fit[0])[1])
+        self.weight.copy_(fit_ridge(self.summarise(statistics), exposures - self.bias)[0][:, 0])
 
 
 @GENERATORS.register("restoring")

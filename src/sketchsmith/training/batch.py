@@ -22,10 +22,17 @@ class Crops(NamedTuple):
     exposure: Tensor | None = None
     """(N, 1): the logarithm of how much brighter each whole picture's partner is. Only training knows it."""
 
-    def inputs_for(self, generator: Generator, conditions: Tensor | None) -> dict[str, Tensor]:
-        """The extra inputs with which `generator` translates these crops."""
-        known = self._replace(conditions=conditions)._asdict()
-        return {name: known[name] for name in generator.extra_inputs if known[name] is not None}
+    noise: Tensor | None = None
+    overview: Tensor | None = None
+    look: Tensor | None = None
+    phases: Tensor | None = None
+    likeness: Tensor | None = None
+    """These five pick one of a generator's answers. Only validation has the last two."""
+
+    def inputs_for(self, generator: Generator, target: "Crops") -> dict[str, Tensor]:
+        """The extra inputs with which `generator` translates these crops into the likes of `target`."""
+        known = self._replace(conditions=target.conditions, look=target.look)._asdict()
+        return {name: known[name] for name in generator.extra_inputs if known.get(name) is not None}
 
 
 Batch = dict[Domain, Crops]

@@ -20,12 +20,10 @@ _WEAK_GAIN = 0.3
 
 def calibrate(trainer: Trainer, sampler: Sampler) -> None:
     """On the CPU, since it solves in float64, which some GPUs lack."""
-    if not sampler.dataset.paired:
-        return
     batch = sampler.calibration_batch()
     for domain, generator in trainer.generators.items():
         source, target = batch[OTHER[domain]], batch[domain]
-        inputs = {name: one.cpu() for name, one in source.inputs_for(generator, target.conditions).items()}
+        inputs = {name: one.cpu() for name, one in source.inputs_for(generator, target).items()}
         fitted = copy.deepcopy(trainer.best[domain]).cpu()
         fitted.calibrate(source.image.cpu(), target.image.cpu(), **inputs)
         for own in (generator, trainer.eval_generators[domain]):

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from sketchsmith.data.domains import Domain
 from sketchsmith.errors import SketchsmithError
+from sketchsmith.inference import variation
 from sketchsmith.inference.canvas import QUANTILES, WHOLE_WINDOW
 from sketchsmith.networks.backbone import Backbone
 from sketchsmith.networks.generator import Channels
@@ -73,7 +74,7 @@ def _losses_and_gradients(
 
 
 def _random_batch(channels: Mapping[Domain, Channels], side: int, device: torch.device) -> Batch:
-    random, batch = torch.Generator().manual_seed(0), {}
+    random, cells, batch = torch.Generator().manual_seed(0), side // variation.NOISE_CELL, {}
     for domain, (_, outputs, conditions) in channels.items():
         coarse = torch.rand(2, outputs, 8, 8, generator=random) * 2 - 1
         image = functional.interpolate(coarse, (side, side), mode="bilinear").to(device)
@@ -82,5 +83,8 @@ def _random_batch(channels: Mapping[Domain, Channels], side: int, device: torch.
             torch.tensor([WHOLE_WINDOW] * 2, device=device),
             torch.ones(2, conditions, device=device) if conditions else None,
             torch.zeros(2, len(QUANTILES) * outputs, device=device),
+            noise=torch.randn(2, variation.NOISE_CHANNELS, cells, cells, generator=random).to(device),
+            overview=torch.zeros(2, variation.OVERVIEW_CELLS**2 * outputs, device=device),
+            look=torch.zeros(2, variation.LOOK_WIDTH, device=device),
         )
     return batch

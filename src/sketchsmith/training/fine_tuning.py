@@ -26,10 +26,12 @@ def inherited_config(init: Sequence[str]) -> dict[str, Any]:
     if len(init) > 2 or (len(init) == 2 and any(Path(path).is_dir() for path in init)):
         raise SketchsmithError("--init takes one run folder, or one model file for each direction.")
     info = load(init[0]).info
+    architecture = GENERATORS[info.networks["generator"]]
     return {
-        "preset": GENERATORS[info.networks["generator"]].preset,
+        "preset": architecture.preset,
         "direction": info.direction if Path(init[0]).is_dir() else None,
-        "networks": info.networks,
+        # An option that is newer than the model has the default that means what the model does.
+        "networks": architecture.Options().model_dump() | info.networks,
         "data": {"size": info.size, "fit": info.fit},
     }
 

@@ -57,7 +57,7 @@ class Translations:
         return dict(zip(("syn", "idt"), both.chunk(2), strict=True))
 
     def _extra_inputs(self, origin: Domain, domain: Domain) -> dict[str, Tensor]:
-        return self.batch[origin].inputs_for(self.generators[domain], self.batch[domain].conditions)
+        return self.batch[origin].inputs_for(self.generators[domain], self.batch[domain])
 
     def _context(self, domain: Domain) -> Tensor | None:
         channels = [self.batch[OTHER[domain]].image] if self.discriminator_sees_input else []

@@ -75,6 +75,10 @@ class Validator:
             if self._by_features:
                 statistics.add(features := self._features(output))
                 if paired:
+                    if "look" in generators[domain].extra_inputs:
+                        # In the target's own style, or a model would be marked down for having many.
+                        in_style = source._replace(likeness=torch.ones_like(source.window[:, :1]))
+                        features = self._features(self._generate(generators[domain], in_style, target))
                     row["distance"] = float(perceptual(features, self._features(target.image)))
                 elif origin in generators:
                     back = self._generate(generators[origin], source._replace(image=output), source)
@@ -97,7 +101,7 @@ class Validator:
         generator.eval()
         with self.trainer.autocast():
             # Calling the module itself would compile anew for each size of picture.
-            output = generator.forward(source.image, **source.inputs_for(generator, like.conditions))
+            output = generator.forward(source.image, **source.inputs_for(generator, like))
         generator.train()
         return output.float().clamp(-1, 1)
 

@@ -17,7 +17,7 @@ from sketchsmith.data.profile import DataProfile
 from sketchsmith.data.scan import Source, read_together, shapes_differ
 from sketchsmith.errors import SketchsmithError, naming
 from sketchsmith.images import Picture, Raster, Samples, resize
-from sketchsmith.inference import canvas
+from sketchsmith.inference import canvas, variation
 from sketchsmith.inference.conditions import ConditionValues
 from sketchsmith.inference.encoding import Encoding
 from sketchsmith.training.hardware import send
@@ -65,6 +65,9 @@ class Summary(NamedTuple):
     brightness: float
     """The logarithm of its mean distance from black."""
     thumbnail: Picture
+    overview: np.ndarray | None = None
+    look: np.ndarray | None = None
+    """These two are there if the generator has a style code."""
 
 
 class PictureCache:
@@ -72,6 +75,7 @@ class PictureCache:
         """`count` examples share its room."""
         self._config, self._profile, self._device = recipe.data, profile, device
         self._source = OTHER[TARGET_OF[recipe.direction]]
+        self._styled = bool(getattr(recipe.networks, "style", 0))
         self._kept: dict[Example, Decoded] = {}
         self._room, self._share = CACHE_BYTES, 0.95 * CACHE_BYTES / count
         self._coming: dict[Example, Future[Decoded]] = {}
@@ -85,7 +89,7 @@ class PictureCache:
             encoding = self._profile.encodings[domain]
             with naming(example.sources[domain].path):
                 levels[domain] = resize(encoding.encode(raster), *size)
-            summaries[domain] = _summarise(levels[domain], encoding)
+            summaries[domain] = _summarise(levels[domain], encoding, self._styled)
         detail = np.cumsum(sum(map(_edge_strength, levels.values())) + 1e-3)
         levels, tiles = self._within_share(levels)
         tensors = {domain: torch.from_numpy(np.array(one, order="C")) for domain, one in levels.items()}
@@ -147,12 +151,13 @@ class PictureCache:
         return len(self._kept) >= count
 
 
-def _summarise(levels: Samples, encoding: Encoding) -> Summary:
+def _summarise(levels: Samples, encoding: Encoding, styled: bool) -> Summary:
     step = max(1, min(levels.shape[:2]) // 256)
     sparse = levels[::step, ::step]
     small = resize(sparse, THUMBNAIL, THUMBNAIL)
     brightness = math.log(max(0, float(canvas.to_nchw(sparse[None], 1).mean()) + 1) / 2 + 1e-4)
-    return Summary(canvas.statistics(levels, encoding.width), brightness, encoding.view_levels(small))
+    style = (variation.overview(sparse, encoding.width), variation.look(levels)) if styled else ()
+    return Summary(canvas.statistics(levels, encoding.width), brightness, encoding.view_levels(small), *style)
 
 
 def _edge_strength(levels: Samples) -> np.ndarray:

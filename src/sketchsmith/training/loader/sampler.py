@@ -11,11 +11,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from sketchsmith.data.domains import DOMAINS, Domain
-from sketchsmith.inference import canvas
+from sketchsmith.inference import canvas, variation
 from sketchsmith.training.batch import Batch, Crops
 from sketchsmith.training.distributed import SINGLE_PROCESS, Distributed
 from sketchsmith.training.hardware import memory_format, send
-from sketchsmith.training.loader.cache import DETAIL_CELLS, Decoded, Example
+from sketchsmith.training.loader.cache import DETAIL_CELLS, Decoded, Example, Summary
 from sketchsmith.training.loader.dataset import Dataset
 from sketchsmith.training.loader.elastic import elastic_deform
 from sketchsmith.training.recipe import Recipe
@@ -35,7 +35,7 @@ class _Crop(NamedTuple):
     image: Tensor
     window: list[float]
     conditions: list[float] | None
-    statistics: np.ndarray
+    summary: Summary
     exposure: float | None = None
 
 
@@ -65,6 +65,7 @@ class Sampler:
         # Enlarged square pictures are never run whole, so they need no padding.
         self._pad_multiple = 1 if recipe.data.fit == "square" else multiple
         self._widths = {domain: encoding.width for domain, encoding in dataset.profile.encodings.items()}
+        self._noisy = any(getattr(recipe.networks, key, 0) for key in ("noise", "style"))
         self._everything = {domain: dataset.training[domain] + dataset.singles[domain] for domain in DOMAINS}
         most = max(map(len, self._everything.values()))
         self.steps_per_epoch = math.ceil(most / (recipe.data.batch_size * distributed.size))
@@ -100,16 +101,26 @@ class Sampler:
                 for place in self._layout(later)[1]
                 for _, example in self._examples(later, place)
             )
-        return {domain: self._stack(crops[domain]) for domain in DOMAINS}
+        noise = self._noise(step, places, shape) if self._noisy else None
+        return {domain: self._stack(crops[domain])._replace(noise=noise) for domain in DOMAINS}
+
+    def _noise(self, step: int, places: range, shape: Shape) -> Tensor:
+        cells = (variation.NOISE_CHANNELS, *(side // variation.NOISE_CELL for side in shape[::-1]))
+        randoms = (np.random.default_rng([self.recipe.seed, 6, step, place]) for place in places)
+        return send(np.stack([one.standard_normal(cells, np.float32) for one in randoms]), self.device)
 
     def calibration_batch(self) -> Batch:
-        """A small crop of each of many pairs."""
-        random, crops = np.random.default_rng([self.recipe.seed, 5]), []
-        examples = subsample(self.dataset.training["a"], _MOST_FOR_CALIBRATION)
-        side = max(8, min(self.crop, math.isqrt(2**18 // len(examples))))
-        for example in examples:
-            crops.append(self._crop(*self.dataset.fetch(example, "a"), DOMAINS, (side, side), random))
-        return {domain: self._stack([pair[index] for pair in crops]) for index, domain in enumerate(DOMAINS)}
+        """A small crop of each of many pairs or, without pairs, of as many pictures of each domain."""
+        random, batch = np.random.default_rng([self.recipe.seed, 5]), Batch()
+        count = min(_MOST_FOR_CALIBRATION, *map(len, self.dataset.training.values()))
+        side = max(8, min(self.crop, math.isqrt(2**18 // count)))
+        for domains in [DOMAINS] if self.dataset.paired else [(domain,) for domain in DOMAINS]:
+            crops = [
+                self._crop(*self.dataset.fetch(example, domains[0]), domains, (side, side), random)
+                for example in subsample(self.dataset.training[domains[0]], count)
+            ]
+            batch |= dict(zip(domains, map(self._stack, zip(*crops, strict=True)), strict=True))
+        return batch
 
     def translated_size(self, example: Example, domain: Domain) -> Shape:
         assert self.config.size is not None
@@ -131,8 +142,12 @@ class Sampler:
         padded = functional.pad(
             image, [part for gap in gaps for part in (gap // 2, gap - gap // 2)], "replicate"
         )
-        conditions, statistics = example.conditions.get(domain), decoded.summaries[domain].statistics
-        return self._stack([_Crop(padded, list(canvas.WHOLE_WINDOW), conditions, statistics)])
+        conditions, summary = example.conditions.get(domain), decoded.summaries[domain]
+        crops = self._stack([_Crop(padded, list(canvas.WHOLE_WINDOW), conditions, summary)])
+        if not self._noisy:
+            return crops
+        noise, phases = variation.noise(0, (0, 0, padded.shape[3], padded.shape[2])), variation.draws(0)[1]
+        return crops._replace(noise=send(noise[None], self.device), phases=send(phases[None], self.device))
 
     def _layout(self, step: int) -> tuple[Shape, range]:
         """The shape of a step's crops, and this process's places in the sequence of shuffled epochs."""
@@ -188,7 +203,7 @@ class Sampler:
                 crop,
                 window,
                 example.conditions.get(domain),
-                own.statistics,
+                own,
                 (partner.brightness - own.brightness) * self.dataset.profile.exposure_varies
                 if len(domains) == 2
                 else None,
@@ -210,13 +225,18 @@ class Sampler:
         return np.clip(np.rint(centre * full - extent / 2), 0, full - extent).astype(int)
 
     def _stack(self, crops: Sequence[_Crop]) -> Crops:
-        image, windows, conditions, statistics, exposures = zip(*crops, strict=True)
+        image, windows, conditions, summaries, exposures = zip(*crops, strict=True)
+        whole = {
+            name: send(np.stack([getattr(one, name) for one in summaries]), self.device)
+            for name in ("statistics", "overview", "look")
+            if getattr(summaries[0], name) is not None
+        }
         return Crops(
             torch.cat(image).to(self.device).contiguous(memory_format=memory_format(self.device)),
             send(windows, self.device, torch.float32),
             send(conditions, self.device, torch.float32) if conditions[0] else None,
-            send(np.stack(statistics), self.device),
-            None if exposures[0] is None else send(exposures, self.device, torch.float32)[:, None],
+            exposure=None if exposures[0] is None else send(exposures, self.device, torch.float32)[:, None],
+            **whole,
         )
 
 
