@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from sketchsmith.data import check_data
     from sketchsmith.evaluation import evaluate
     from sketchsmith.inference.folders import translate
+    from sketchsmith.inference.model_card import info
     from sketchsmith.inference.translator import load
     from sketchsmith.server import serve
     from sketchsmith.studio import orders, serve_studio
@@ -28,6 +29,7 @@ __all__ = [
     "doctor",
     "evaluate",
     "import_model",
+    "info",
     "load",
     "orders",
     "reproduce",
@@ -44,6 +46,7 @@ _HOMES = {
     "doctor": "training.doctor",
     "evaluate": "evaluation",
     "import_model": "convert",
+    "info": "inference.model_card",
     "load": "inference.translator",
     "reproduce": "comparison.reproduction",
     "serve": "server",
@@ -51,6 +54,10 @@ _HOMES = {
     "train": "training",
     "translate": "inference.folders",
 }
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *_PACKAGES})
 
 
 def __getattr__(name: str) -> Any:

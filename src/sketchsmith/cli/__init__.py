@@ -12,6 +12,7 @@ from sketchsmith.cli import (
     doctor,
     evaluate,
     import_model,
+    info,
     reproduce,
     serve,
     studio,
@@ -32,6 +33,7 @@ app.command(evaluate.evaluate)
 app.command(compare.compare)
 app.command(reproduce.reproduce)
 app.command(import_model.import_model, name="import")
+app.command(info.info)
 app.command(data.app)
 app.command(doctor.doctor)
 app.command(serve.serve)

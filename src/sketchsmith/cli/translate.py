@@ -14,7 +14,7 @@ from sketchsmith.inference.options import TranslateFlags
 
 @with_options(TranslateFlags)
 def translate(
-    model: Path,
+    model: str,
     /,
     *inputs: Path,
     out: Path,
@@ -24,7 +24,7 @@ def translate(
     """Translate pictures and videos with a trained model.
 
     Args:
-        model: A run folder or an ONNX file.
+        model: A run folder, an ONNX file, hf://owner/name or a URL.
         inputs: Pictures, videos or folders of them.
         out: A file for one input, or a folder that gets a file for each.
         conditions: A condition, as NAME=VALUE. Repeat it for each one.

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sketchsmith.evaluation.scores import TITLES, Means, format_score, markdown_table
+from sketchsmith.utils import notebooks
 from sketchsmith.utils.files import write_atomically
 
 MEAN_PHOTO = "mean photo"
@@ -46,6 +47,13 @@ class Comparison:
         write_atomically(self.folder / "table.json", json.dumps(self.as_json(), indent=2))
 
     def as_table(self) -> str:
+        return f"{markdown_table(self._rows())}\n\n{self._full_caption()}"
+
+    def _repr_html_(self) -> str:
+        figure = notebooks.figure(self.figure, "Test pictures, with a column for each method.")
+        return notebooks.table(self._rows()) + notebooks.paragraphs(self._full_caption()) + figure
+
+    def _rows(self) -> list[list[str]]:
         metrics = [metric for metric in self.mean_photo if metric not in self.missing]
         rows = [["Method", *(TITLES[metric] for metric in metrics), "Steps", "Published SSIM"]]
         for method, results in self.results.items():
@@ -54,12 +62,14 @@ class Comparison:
             published = f"{self.published_ssim[method]:.4f}" if method in self.published_ssim else ""
             rows.append([method, *cells, steps, published])
         rows.append([MEAN_PHOTO, *(format_score(one, self.mean_photo[one]) for one in metrics), "", ""])
-        table = markdown_table([row if self.published_ssim else row[:-1] for row in rows])
+        return [row if self.published_ssim else row[:-1] for row in rows]
+
+    def _full_caption(self) -> str:
         seeds = len(next(iter(self.results.values())))
         ranges = (
             f" Each cell is the median of {seeds} seeds, with the lowest and highest." if seeds > 1 else ""
         )
-        return f"{table}\n\n{self.caption}{ranges}"
+        return self.caption + ranges
 
     def as_csv(self) -> str:
         """A line for each run."""

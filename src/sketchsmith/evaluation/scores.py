@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sketchsmith.errors import SketchsmithError
+from sketchsmith.utils import notebooks
 from sketchsmith.utils.validation import suggest
 
 DECIMALS = {"mse": 1, "psnr": 2, "ssim": 4, "lpips": 4, "kid": 1, "iou": 4}
@@ -70,6 +71,10 @@ class Scores:
 
     def as_table(self) -> str:
         return "\n\n".join(filter(None, [markdown_table(self.rows), self.verdict]))
+
+    def _repr_html_(self) -> str:
+        missing = [f"{TITLES[metric]} is missing. {reason}" for metric, reason in self.missing.items()]
+        return notebooks.table(self.rows) + notebooks.paragraphs(self.verdict, *missing)
 
 
 def format_score(metric: str, value: float | None) -> str:

@@ -1,6 +1,8 @@
 """The model file: an ONNX generator whose metadata says all that is needed to run it."""
 
 import json
+import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,7 +17,11 @@ from sketchsmith.utils.validation import Schema, read_toml, require_known_versio
 
 FORMAT_VERSION = 2
 METADATA_KEY = "sketchsmith"
+EXPORT_KEY = "sketchsmith.export"
 SETTINGS_NAME = "settings.toml"
+
+# With one slash too, since pathlib makes that of two.
+_ADDRESS = re.compile(r"(hf|https?):[/\\]{1,2}(.*)", re.IGNORECASE | re.DOTALL)
 
 Direction = Literal["AtoB", "BtoA"]
 Rewrite = Literal["resnet"]
@@ -80,6 +86,10 @@ class ModelInfo(Schema):
 
     @classmethod
     def from_metadata(cls, metadata: dict[str, str], path: Path) -> "ModelInfo":
+        if EXPORT_KEY in metadata:
+            raise SketchsmithError(
+                f"{path} was exported for other programs. Name the run or the model that it was made from."
+            )
         try:
             values = json.loads(metadata[METADATA_KEY])
             version = values["version"]
@@ -104,9 +114,32 @@ def path_in_run(run: Path, direction: Direction) -> Path:
     return run / f"{direction}.onnx"
 
 
+def main_direction(run: Path) -> Direction:
+    return "BtoA" if read_toml(run / SETTINGS_NAME).get("direction") == "BtoA" else "AtoB"
+
+
+def local_path(model: PathLike, both_directions: bool = True) -> Path:
+    """`model` itself or, if it is hf://owner/name or a URL, its copy in the cache."""
+    if not isinstance(model, str | os.PathLike):
+        raise SketchsmithError(f"A model is a path, hf://owner/name or a URL, not {type(model).__name__}.")
+    if address := _ADDRESS.fullmatch(os.fspath(model)):
+        from sketchsmith.inference.remote import mirror  # Imported late: urllib is slow to load.
+
+        return mirror(address[1].lower(), address[2].replace("\\", "/"), both_directions)
+    return Path(model)
+
+
+def find_models(model: PathLike) -> list[Path]:
+    """The ONNX file of each direction, the main one first."""
+    path = local_path(model)
+    main = find_model(path, reverse=False)
+    other = [path_in_run(path, opposite(main_direction(path)))] if path.is_dir() else []
+    return [main, *filter(Path.is_file, other)]
+
+
 def find_model(model: PathLike, reverse: bool) -> Path:
-    """The ONNX file that `model`, a run folder or a file, stands for."""
-    path = Path(model)
+    """The ONNX file that `model` stands for: a run folder, a file, or the address of either."""
+    path = local_path(model, reverse)
     if not path.exists():
         raise SketchsmithError(f"There is no model at {path}.")
     if path.is_file():
@@ -117,7 +150,7 @@ def find_model(model: PathLike, reverse: bool) -> Path:
         return path
     if not (path / SETTINGS_NAME).is_file():
         raise SketchsmithError(f"{path} is not a run folder: it has no {SETTINGS_NAME}.")
-    trained: Direction = read_toml(path / SETTINGS_NAME).get("direction", "AtoB")
+    trained = main_direction(path)
     if not path_in_run(path, trained).is_file():
         raise SketchsmithError(f"{path} has no model yet. Run its train command again to finish it.")
     file = path_in_run(path, opposite(trained) if reverse else trained)

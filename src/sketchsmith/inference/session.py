@@ -58,7 +58,11 @@ class Session:
                     f"ONNX Runtime could not start on the GPU, as when CUDA or cuDNN is missing. {GPU_ADVICE}"
                 )
         self._names = {found.name for found in self._session.get_inputs()}
-        self._constants, self.placement = constants or {}, placement
+        self._graph, self._constants, self.placement = graph, constants or {}, placement
+
+    def __reduce__(self) -> tuple[type["Session"], tuple[object, ...]]:
+        """A pickle holds the graph itself, so a worker process needs no file."""
+        return Session, (self._graph, self.placement, self._constants)
 
     @property
     def metadata(self) -> dict[str, str]:
