@@ -13,6 +13,7 @@ from server.serving import PATIENCE, client_of, reason
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.rings import parse_size
 from sketchsmith.server.model_app import model_app
+from sketchsmith.server.translate_routes import Limits
 from sketchsmith.server.work_queue import WorkQueue
 from sketchsmith.studio.worker_process import WorkerDied, WorkerProcess
 
@@ -68,9 +69,9 @@ def test_a_stream_is_refused_as_it_passes_the_limit(studio):
     assert "100,000 bytes" in text
 
 
-def test_a_stalled_upload_times_out(served, monkeypatch):
-    monkeypatch.setattr("sketchsmith.server.bodies.SECONDS_TO_UPLOAD", 0.05)
-    assert answer_to_unfinished(served, "/api/translate", {"Content-Length": "10"}, b"12345")[0] == 408
+def test_a_stalled_upload_times_out(tiny_run):
+    with client_of(model_app(tiny_run, Limits(upload_seconds=1))) as client:
+        assert answer_to_unfinished(client, "/api/translate", {"Content-Length": "10"}, b"12345")[0] == 408
 
 
 def test_a_full_lane_turns_work_away_and_recovers():

@@ -116,7 +116,7 @@ def test_too_many_pixels(served, size, query, words):
 def test_one_file_has_one_direction(tiny_run):
     with client_of(model_app(tiny_run / "BtoA.onnx")) as client:
         assert client.get("api/model").json()["directions"] == [
-            {"name": "B to A", "reverse": False, "format": "png", "conditions": {}}
+            {"name": "B to A", "sides": None, "reverse": False, "format": "png", "conditions": {}}
         ]
         assert "one direction only" in reason(post(client, reverse=True))
 
@@ -136,3 +136,15 @@ def test_openapi_lists_the_conditions_and_health_answers(served):
     assert parameters.keys() == {"reverse", "native", "scale", "format", "tint", "set.format"}
     assert parameters["tint"]["enum"] == ["red", MARKUP]
     assert served.get("health").json() == {"status": "ok"}
+
+
+def test_the_limits_are_options(tiny_run, command, monkeypatch):
+    apps = []
+    monkeypatch.setattr("sketchsmith.server.hosting.run", lambda app, *_: apps.append(app))
+    for limit in (["--max-upload-bytes", 100], ["--max-pixels", 100], ["--max-side", 10]):
+        assert command("serve", tiny_run, *limit)[0] == 0
+        with client_of(apps.pop()) as client:
+            answer = post(client)
+            assert answer.status_code in (413, 422) and f"limit of {limit[1]} " in answer.text
+    status, _, err = command("serve", tiny_run, "--max-jobs", 0)
+    assert status == 1 and "--max-jobs must be a whole number" in err

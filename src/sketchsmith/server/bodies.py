@@ -6,14 +6,15 @@ from typing import Any, Literal
 from fastapi import HTTPException, Request, Response
 
 from sketchsmith.images import Raster, Samples, encode_image
+from sketchsmith.server.options import DEFAULTS
 
 PictureFormat = Literal["png", "jpeg", "webp"]
 FileFormat = Literal[PictureFormat, "tiff", "npy"]
 
-SECONDS_TO_UPLOAD = 60
 
-
-async def read_body(request: Request, max_bytes: int) -> bytes:
+async def read_body(
+    request: Request, max_bytes: int, max_seconds: float = DEFAULTS["max_upload_seconds"]
+) -> bytes:
     """The body, refused as soon as it is known to be too long, whether or not it declares its length."""
     too_long = HTTPException(413, f"The upload is over the limit of {max_bytes:,} bytes.")
     if int(request.headers.get("content-length", 0)) > max_bytes:
@@ -22,13 +23,13 @@ async def read_body(request: Request, max_bytes: int) -> bytes:
         raise HTTPException(415, "Send the file itself as the body, not a form: curl --data-binary @FILE.")
     body = bytearray()
     try:
-        async with asyncio.timeout(SECONDS_TO_UPLOAD):
+        async with asyncio.timeout(max_seconds):
             async for chunk in request.stream():
                 body += chunk
                 if len(body) > max_bytes:
                     raise too_long
     except TimeoutError:
-        raise HTTPException(408, f"The upload took over {SECONDS_TO_UPLOAD} seconds.") from None
+        raise HTTPException(408, f"The upload took over {max_seconds} seconds.") from None
     if not body:
         raise HTTPException(400, "The request is empty. Send the file as its body.")
     return bytes(body)

@@ -9,11 +9,13 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import Raster, Samples, read_raster, read_samples, resize
+from sketchsmith.images import MAX_PIXELS, Raster, Samples, read_raster, read_samples, resize
 from sketchsmith.inference.conditions import Condition, Value, encode_conditions
 from sketchsmith.inference.encoding import Encoding
-from sketchsmith.inference.translator import choose_scale
+from sketchsmith.inference.training_record import TrainingRecord
+from sketchsmith.inference.translator import Translator, choose_scale
 from sketchsmith.server.bodies import FileFormat, gives, picture_response, read_body, takes
+from sketchsmith.server.options import DEFAULTS
 from sketchsmith.server.work_queue import PICTURES_AT_ONCE, Result, WorkQueue
 
 _OPTIONS = ("reverse", "native", "scale", "format")
@@ -22,10 +24,22 @@ TAKES_PICTURE = takes("A picture file: PNG, JPEG, WebP, AVIF, HEIC, TIFF, BMP, G
 
 
 class Limits(BaseModel):
-    upload_bytes: int = 20_000_000
-    pixels: int = 25_000_000
-    native_pixels: int = 4_000_000
-    side: int = 10_000
+    upload_bytes: int = DEFAULTS["max_upload_bytes"]
+    upload_seconds: int = DEFAULTS["max_upload_seconds"]
+    pixels: int = DEFAULTS["max_pixels"]
+    native_pixels: int = DEFAULTS["max_native_pixels"]
+    side: int = DEFAULTS["max_side"]
+    jobs: int = DEFAULTS["max_jobs"]
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> "Limits":
+        for name, value in options.items():
+            most = MAX_PIXELS if name.endswith("pixels") else 2**31
+            if not (isinstance(value, int | float) and 1 <= value <= most and value % 1 == 0):
+                raise SketchsmithError(
+                    f"--{name.replace('_', '-')} must be a whole number from 1 to {most:,}, not {value!r}."
+                )
+        return cls(**{name.removeprefix("max_"): value for name, value in options.items()})
 
 
 LIMITS = Limits()
@@ -45,10 +59,36 @@ class Direction:
     output: Encoding = _PICTURE
     magnification: float = 1
     pixel_for_pixel: bool = False
+    sides: tuple[str, str] | None = None
+    """What its inputs and its outputs are called."""
+
+    @classmethod
+    def of(cls, translator: Translator, record: TrainingRecord | None) -> "Direction":
+        info, sides = translator.info, record.names if record else None
+        return cls(
+            " to ".join(sides or info.direction.split("to")),
+            info.conditions,
+            lambda picture, conditions, scale: translator.translate(picture, conditions, scale=scale),
+            info.input,
+            info.output,
+            info.magnification,
+            info.fit == "none",
+            sides,
+        )
+
+    def describe(self, reverse: bool) -> "DirectionInfo":
+        kind = _FORMAT_OF[self.output.suffix]
+        return DirectionInfo(
+            name=self.name, sides=self.sides, reverse=reverse, format=kind, conditions=self.parameters()
+        )
 
     def max_pixels(self, limits: Limits, scale: float | None) -> int:
         """The limits are on the work, which grows with the scale and with the output."""
-        allowed = limits.pixels if scale is None or self.pixel_for_pixel else limits.native_pixels
+        allowed = (
+            limits.pixels
+            if scale is None or self.pixel_for_pixel
+            else min(limits.pixels, limits.native_pixels)
+        )
         return round(allowed / (max(1, self.magnification) * max(1, scale or 1)) ** 2)
 
     def parameters(self) -> dict[str, Condition]:
@@ -58,6 +98,7 @@ class Direction:
 
 class DirectionInfo(BaseModel):
     name: str
+    sides: tuple[str, str] | None = Field(description="What its inputs and outputs are called, if known.")
     reverse: bool
     format: FileFormat = Field(description="The kind of file that it answers with by default.")
     conditions: dict[str, Condition] = Field(description="By the name of each one's query parameter.")
@@ -73,13 +114,13 @@ class Uploads:
 
     def __init__(self, limits: Limits = LIMITS) -> None:
         self.limits = limits
-        self._queue = WorkQueue("uploads", threads=PICTURES_AT_ONCE, places=32)
+        self._queue = WorkQueue("uploads", threads=PICTURES_AT_ONCE, places=limits.jobs)
 
     async def run(
         self, request: Request, job: Callable[[Raster], Result], max_pixels: int | None = None
     ) -> Result:
         with self._queue.place_held():
-            body = await read_body(request, self.limits.upload_bytes)
+            body = await read_body(request, self.limits.upload_bytes, self.limits.upload_seconds)
         return await self._queue.run(lambda: job(self._read(body, max_pixels or self.limits.pixels)))
 
     def _read(self, body: bytes, max_pixels: int) -> Raster:
@@ -159,15 +200,7 @@ def translate_routes(uploads: Uploads, forward: Direction, backward: Direction |
     @router.get("/model")
     async def model() -> ModelSummary:
         """The model's directions and conditions, and the limits on uploads."""
-        described = [
-            DirectionInfo(
-                name=each.name,
-                reverse=each is backward,
-                format=_FORMAT_OF[each.output.suffix],
-                conditions=each.parameters(),
-            )
-            for each in directions
-        ]
+        described = [each.describe(each is backward) for each in directions]
         return ModelSummary(directions=described, limits=uploads.limits)
 
     return router

@@ -1,27 +1,24 @@
 // The drawing workspace: draw or upload, and see the model's picture as you go.
 
-import { getJson, postForFile, retrying } from "./api.js";
+import { retrying } from "./api.js";
 import { byId } from "./dom.js";
 import { choiceField, numberField } from "./fields.js";
 import { offerDownload, offerUpload, showPicture } from "./files.js";
 import { recall, remember } from "./memory.js";
 import { insisting, notify, reporting } from "./notice.js";
 import { Pad, PAD_SIDE } from "./pad.js";
+import { servedModel } from "./served-model.js";
 import { bindUndoKeys } from "./shortcuts.js";
 import { View } from "./view.js";
 
-// The server reads the file, not the browser, so the pad shows just what the model would be given.
-const asThumbnail = async (file) => ({
-  sheet: await postForFile("api/thumbnail", file, { side: PAD_SIDE }),
-  original: file,
-});
-
 /**
+ * `model` does the work, with the calls that `servedModel` has.
  * `prepare` turns an upload into a `sheet` for the pad, with the `original` if downloads should use that.
  * The conditions in `setElsewhere` get no control here, and are set through `setCondition`.
  */
-export async function mountDrawing({ prepare = asThumbnail, setElsewhere = [] } = {}) {
-  const { directions, limits } = await insisting(() => getJson("api/model"));
+export async function mountDrawing({ model = servedModel, prepare, setElsewhere = [] } = {}) {
+  prepare ??= async (file) => ({ sheet: await model.thumbnail(file, { side: PAD_SIDE }), original: file });
+  const { directions, limits } = await insisting(() => model.describe());
   const pad = new Pad(byId("pad"), () => ({
     colour: byId("ink").value,
     width: byId("pen-width").valueAsNumber,
@@ -32,8 +29,7 @@ export async function mountDrawing({ prepare = asThumbnail, setElsewhere = [] } 
 
   const settings = () => ({ ...chosen[direction], reverse: directions[direction].reverse });
   const result = new View(byId("result-sheet"), async ({ query }) => {
-    const picture =
-      !pad.isBlank && (await postForFile("api/translate", await pad.picture(), { ...query, format: "jpeg" }));
+    const picture = !pad.isBlank && (await model.translate(await pad.picture(), { ...query, format: "jpeg" }));
     const isShown = picture && !pad.isBlank;
     if (isShown) showPicture(byId("result"), picture);
     byId("result").hidden = !isShown;
@@ -46,7 +42,9 @@ export async function mountDrawing({ prepare = asThumbnail, setElsewhere = [] } 
     showResult();
   }
 
-  function showConditions() {
+  function showDirection() {
+    const { sides } = directions[direction];
+    if (sides) [byId("pad-caption").textContent, byId("result-caption").textContent] = sides;
     const offered = Object.entries(directions[direction].conditions).filter(
       ([parameter]) => !setElsewhere.includes(parameter),
     );
@@ -80,7 +78,7 @@ export async function mountDrawing({ prepare = asThumbnail, setElsewhere = [] } 
   async function atFullSize() {
     if (!pad.file) return pad.picture();
     if (!pad.isDrawnOn) return pad.file;
-    const whole = await createImageBitmap(await postForFile("api/thumbnail", pad.file, { whole: true }));
+    const whole = await createImageBitmap(await model.thumbnail(pad.file, { whole: true }));
     const lossless = await pad.picture(whole);
     return lossless.size > limits.upload_bytes ? pad.picture(whole, "image/jpeg") : lossless;
   }
@@ -90,7 +88,7 @@ export async function mountDrawing({ prepare = asThumbnail, setElsewhere = [] } 
     byId("direction").append(
       choiceField("Direction", choices, "0", (index) => {
         direction = Number(index);
-        showConditions();
+        showDirection();
         showResult();
       }),
     );
@@ -110,16 +108,14 @@ export async function mountDrawing({ prepare = asThumbnail, setElsewhere = [] } 
   bindUndoKeys(byId("undo-stroke"), byId("redo-stroke"));
   offerUpload(byId("upload"), byId("upload-file"), place);
   const fileName = () => `render.${directions[direction].format}`;
-  offerDownload(byId("save-result"), fileName, async () =>
-    postForFile("api/translate", await atFullSize(), settings()),
-  );
+  offerDownload(byId("save-result"), fileName, async () => model.translate(await atFullSize(), settings()));
   onFileGiven(byId("draw"), place);
 
   const earlier = recall("drawing");
   if (earlier) await pad.restore(earlier);
   if (earlier?.hadFile)
     notify("A small copy of your picture is back. Upload it again to download at full size.");
-  showConditions();
+  showDirection();
   return { pad, setCondition, conditions: directions[0].conditions };
 }
 
