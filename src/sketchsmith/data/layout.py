@@ -21,6 +21,8 @@ class Layout:
 
     a: Path
     b: Path
+    paired: bool | None = None
+    """Whether they are pairs, if the form that they came in says so."""
 
     @property
     def side_by_side(self) -> bool:
@@ -44,7 +46,7 @@ def find_layout(data: PathLike | Sequence[PathLike]) -> Layout:
         if not folder.is_dir():
             raise SketchsmithError(f"There is no folder {folder}.")
     if len(folders) == 2 and not folders[0].samefile(folders[1]):
-        return Layout(*folders)
+        return Layout(folders[0], folders[1])
     if len(folders) != 1:
         raise SketchsmithError("Name one data folder, or two different folders: A and then B.")
     (root,) = folders

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -31,9 +31,11 @@ _INSIST = "If they really are pairs, add --pairing paired."
 class Source(NamedTuple):
     path: Path
     half: Half | None = None
+    in_memory: Callable[[], Raster] | None = None
+    """Gives a picture that is no file. `path` then only names it."""
 
     def read(self) -> Raster:
-        return read_raster(self.path).half(self.half)
+        return (self.in_memory() if self.in_memory else read_raster(self.path)).half(self.half)
 
 
 def read_together(sources: Sequence[Source]) -> list[Raster]:
@@ -120,6 +122,10 @@ def scan_dataset(layout: Layout, pairing: Pairing, pair_list: Path | None = None
 
     if pairing == "unpaired":
         return unpaired("as --pairing says")
+    if layout.paired is False:
+        if pairing == "paired":
+            raise SketchsmithError(f"There are {len(files_a)} A and {len(files_b)} B pictures, so not pairs.")
+        return unpaired("their numbers differ")
     if pair_list:
         listed = read_pair_list(pair_list, layout, {"a": files_a, "b": files_b})
         return _partly_paired(layout, everything, listed, f"as {pair_list.name} says")
@@ -136,6 +142,8 @@ def scan_dataset(layout: Layout, pairing: Pairing, pair_list: Path | None = None
         reason += " apart from a prefix or suffix" * matches.by_affix
 
     scan = _paired(layout, pairs, reason, matches.unmatched)
+    if layout.paired:
+        return replace(scan, reason="as they were given")
     if pairing == "paired":
         return scan
     significance = match_significance(

@@ -14,6 +14,7 @@ from sketchsmith.errors import SketchsmithError, name_some
 from sketchsmith.images import Picture, Raster, Samples
 from sketchsmith.images.arrays import cast, nearest
 from sketchsmith.images.raster import MAX_CHANNELS, Layout, describe_pixels, with_fixed_white
+from sketchsmith.images.stacks import as_8_bit
 from sketchsmith.inference import canvas
 from sketchsmith.utils.validation import Schema
 
@@ -54,6 +55,28 @@ class Encoding(Schema):
     @property
     def bits(self) -> int:
         return 8 * np.dtype(self.dtype).itemsize
+
+    @property
+    def has_class_numbers(self) -> bool:
+        """As against a mask, between whose two values any grey has a plain meaning."""
+        values = [value for value, *_ in self.classes]
+        return self.channels == 1 and bool(values) and (len(values) > 2 or max(values) < 128)
+
+    @property
+    def white(self) -> int | None:
+        """The stored value that a float of 1 stands for. None if floats are in the pictures' own units."""
+        if self.dtype == "uint8" and not self.has_class_numbers:
+            return 255
+        return 65535 if self.dtype == "uint16" and not self.low and not self.classes else None
+
+    def from_unit_range(self, raster: Raster) -> Raster:
+        """Floats from 0 to 1 as stored values, where `encode` would not take them so itself."""
+        samples = raster.samples
+        if samples.dtype.kind != "f" or not self.white or not 0 <= samples.min() <= samples.max() <= 1:
+            return raster
+        if whole := as_8_bit(raster):
+            return whole
+        return raster if self.is_plain else raster._replace(samples=cast(samples * self.white, self.dtype))
 
     def describe(self) -> str:
         pixels = describe_pixels(self.dtype, self.channels, self.layout)
@@ -118,9 +141,7 @@ class Encoding(Schema):
             return nearest(canvas.preview(with_fixed_white(samples, raster.layout)), self._colours)
         samples = samples[..., :1] if self.channels == 1 else self._with_own_channels(raster)
         indices = nearest(np.broadcast_to(samples, (*samples.shape[:2], self.channels)), classes)
-        # Between the two values of a mask, any grey has a plain meaning.
-        numbered = self.channels == 1 and (len(classes) > 2 or classes.max() < 128)
-        if strict and numbered and (unknown := samples[classes[indices] != samples]).size:
+        if strict and self.has_class_numbers and (unknown := samples[classes[indices] != samples]).size:
             raise SketchsmithError(
                 f"It holds the class {unknown[0]}, and the model knows {name_some(classes.ravel(), 12)}."
             )

@@ -1,11 +1,11 @@
 """The options that commands and Python functions share. It is light, so that `--help` is quick."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from sketchsmith.utils.files import PathLike, as_paths
+from sketchsmith.utils.files import PathLike
 from sketchsmith.utils.keywords import ForceOption, Option, QuietOption, declared
 
 Pairing = Literal["auto", "paired", "unpaired"]
@@ -75,10 +75,23 @@ class TrainOptions(EffortOptions, DataOptions, total=False):
     init: Annotated[
         PathLike | Sequence[PathLike] | None,
         Option(
-            "Fine-tune from a run folder or a model file. Give it twice for a file in each direction.",
+            "Fine-tune from a run or a model, or its address. Give it twice for a file in each direction.",
             "init",
-            command_type=list[Path] | None,
+            command_type=list[str] | None,
         ),
+    ]
+
+
+class TrainHooks(TrainOptions, total=False):
+    """With the options that only Python can give."""
+
+    callback: Annotated[
+        Callable[[Any], bool | None] | None,
+        Option("Is given a Progress after each step. If it returns True, the run ends there."),
+    ]
+    loss: Annotated[
+        Callable[..., Any] | None,
+        Option("The term `custom`: a function of the output and the target, or a LossTerm class."),
     ]
 
 
@@ -107,7 +120,7 @@ class EvaluateOptions(MetricOptions, ForceOption, total=False):
         Option("Compare as 8-bit RGB at this size, which is 256 in the papers. By default the targets' own."),
     ]
     inputs: Annotated[
-        PathLike | None,
+        Any,
         Option("The folder of inputs. They are scored too, as doing nothing.", command_type=Path | None),
     ]
     report: Annotated[
@@ -118,7 +131,7 @@ class EvaluateOptions(MetricOptions, ForceOption, total=False):
         Literal["left", "right"] | None, Option("The targets are this half of side-by-side pairs.")
     ]
     mean_photo: Annotated[
-        PathLike | None,
+        Any,
         Option(
             "The folder of training targets. Their mean picture is scored too, as a floor.",
             command_type=Path | None,
@@ -147,12 +160,17 @@ class CompareOptions(ReproduceOptions, DataOptions, total=False):
 
 def as_config(options: Mapping[str, Any]) -> dict[str, Any]:
     """The tables of a recipe that the given options set."""
+    from sketchsmith.inference.model_file import local_path  # Imported late: it loads NumPy.
+
     config: dict[str, Any] = {}
     for name, (_, option) in declared(TrainOptions).items():
         if option.config_key and (value := options.get(name)) is not None:
             table, _, key = option.config_key.rpartition(".")
             if name == "init":
-                value = [str(path) for path in as_paths(value)]
+                value = [
+                    str(local_path(one))
+                    for one in ([value] if isinstance(value, str | os.PathLike) else value)
+                ]
             (config.setdefault(table, {}) if table else config)[key] = (
                 os.fspath(value) if isinstance(value, os.PathLike) else value
             )

@@ -4,7 +4,7 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -29,6 +29,22 @@ _SAVING_SHARE = 0.01
 _STEPS_UNREAD = 64
 
 
+@dataclass(frozen=True)
+class Progress:
+    """What a callback is given after each step."""
+
+    step: int
+    fraction: float
+    """The share of the budget that is spent."""
+    seconds: float
+    losses: dict[str, float]
+    """Each term's latest value, unweighted. On a GPU they are read every 64 steps."""
+    scores: dict[str, float]
+    """Of the latest validation, in the main direction. Empty before the first."""
+    validated: bool
+    """Whether those scores are of this step."""
+
+
 @dataclass
 class Loop:
     trainer: Trainer
@@ -39,6 +55,9 @@ class Loop:
     display: Display
     names: dict[Domain, str] | None = None
     """What the two sides are called, if that is more than A and B."""
+    callback: Callable[[Progress], bool | None] | None = None
+    ended_by_callback: bool = False
+    _latest_losses: dict[str, float] = field(default_factory=dict)
     _unread: list[Logged] = field(default_factory=list)
 
     @property
@@ -53,9 +72,11 @@ class Loop:
 
     @property
     def finished(self) -> bool:
-        state = self.state
-        scored = bool(state.history) and state.history[-1].step == state.step
-        return scored and self.progress(state.step, state.seconds) >= 1
+        return self._validated and self.progress(self.state.step, self.state.seconds) >= 1
+
+    @property
+    def _validated(self) -> bool:
+        return bool(self.state.history) and self.state.history[-1].step == self.state.step
 
     def run(self) -> None:
         """Train to the end of the budget or, on Ctrl-C, to the end of the step. Either way, save."""
@@ -75,6 +96,10 @@ class Loop:
                 self._show_progress(elapsed / max(1, state.step - first_step))
                 if self._validation_is_due():
                     self._validate()
+                if self._callback_ends_run():
+                    self.ended_by_callback = stopping = True
+                    if not self._validated:
+                        self._validate()
                 if (now := time.monotonic()) >= next_save:
                     self.save()
                     next_save = now + max(SAVE_EVERY_SECONDS, (time.monotonic() - now) / _SAVING_SHARE)
@@ -104,6 +129,25 @@ class Loop:
                     "is kept. A lower optimizer.learning_rate, in a new run, should prevent this."
                 )
             self.state.add_loss(name, value)
+            self._latest_losses[name] = value
+
+    def _callback_ends_run(self) -> bool:
+        """Every process asks the main one, which alone calls it."""
+        if self.callback is None:
+            return False
+        ends, state = False, self.state
+        if self.trainer.distributed.is_main:
+            scores = state.history[-1].scores[self.trainer.domains[0]] if state.history else {}
+            spent = self.progress(state.step, state.seconds)
+            progress = Progress(
+                state.step, spent, state.seconds, dict(self._latest_losses), dict(scores), self._validated
+            )
+            try:
+                ends = bool(self.callback(progress))
+            except Exception:
+                self.save()  # A mistake in the callback costs no training.
+                raise
+        return self.trainer.distributed.broadcast(ends)
 
     def _show_progress(self, seconds_per_step: float) -> None:
         state, minutes = self.state, self.state.recipe.budget.minutes

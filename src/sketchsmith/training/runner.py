@@ -1,18 +1,18 @@
 """One call of `train`, from a plan to a finished run folder."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import torch
 
 from sketchsmith.data.domains import DIRECTION_TO, OTHER
-from sketchsmith.data.layout import find_layout
+from sketchsmith.data.layout import Layout
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.kernels import layers
 from sketchsmith.networks.backbone import load_backbone
-from sketchsmith.recipes.options import TrainOptions, as_config
+from sketchsmith.recipes.options import TrainHooks, as_config
 from sketchsmith.recipes.tables import Config, flatten, read_config
 from sketchsmith.training.colour_init import calibrate, init_colour_maps
 from sketchsmith.training.device_check import check_device
@@ -28,9 +28,10 @@ from sketchsmith.training.hardware import (
 from sketchsmith.training.loader.dataset import Dataset, load_dataset
 from sketchsmith.training.loader.sampler import Sampler
 from sketchsmith.training.loop import Loop
+from sketchsmith.training.losses.custom import with_custom_weight
 from sketchsmith.training.plan import Plan, plan
 from sketchsmith.training.publishing import publish
-from sketchsmith.training.recipe import lay_over
+from sketchsmith.training.recipe import Recipe, lay_over
 from sketchsmith.training.run import checkpoint
 from sketchsmith.training.run.display import Display, clock
 from sketchsmith.training.run.folder import RunFolder
@@ -38,13 +39,13 @@ from sketchsmith.training.run.result import Run
 from sketchsmith.training.run.state import TrainState
 from sketchsmith.training.trainer import Trainer
 from sketchsmith.training.validator import Validator
-from sketchsmith.utils.files import PathLike
 
 
-def run_training(data: PathLike | Sequence[PathLike], out: Path, options: TrainOptions) -> Run:
+def run_training(layout: Layout, out: Path, options: TrainHooks) -> Run:
     config, source = read_config(options["config"])
     asked = lay_over(config, as_config(options), source)
-    layout, device = find_layout(data), choose_device(options["device"], options["compile"])
+    asked = with_custom_weight(asked, options["loss"])
+    device = choose_device(options["device"], options["compile"])
     distributed = init_distributed(device)
     display = Display(options["quiet"] or not distributed.is_main)
     with _own_view(RunFolder(out), distributed) as folder:
@@ -72,14 +73,21 @@ def run_training(data: PathLike | Sequence[PathLike], out: Path, options: TrainO
                 dataset = load_dataset(planned, device, display.say, display.quiet, learned)
                 dtype = _choose_arithmetic(state, dataset, device, distributed)
                 if device.type != "cpu":
-                    check_device(state.recipe, dataset.channels, backbone, device)
+                    check_device(_without_custom_term(state.recipe), dataset.channels, backbone, device)
                 trainer = Trainer(
                     state.recipe, dataset.channels, backbone, device, dtype, distributed, options["compile"]
                 )
                 multiple = trainer.generators[trainer.domains[0]].multiple
                 sampler = Sampler(dataset, state.recipe, multiple, device, distributed)
                 loop = Loop(
-                    trainer, sampler, Validator(trainer, sampler), state, folder, display, layout.names
+                    trainer,
+                    sampler,
+                    Validator(trainer, sampler),
+                    state,
+                    folder,
+                    display,
+                    layout.names,
+                    options["callback"],
                 )
                 return _run_to_end(loop, planned.explanation)
 
@@ -114,6 +122,13 @@ def _open_state(planned: Plan, config: Config, folder: RunFolder, distributed: D
     return state
 
 
+def _without_custom_term(recipe: Recipe) -> Recipe:
+    """The trial step also runs on the CPU, and a user's function may hold tensors on the GPU."""
+    if "custom" not in recipe.losses.weights:
+        return recipe
+    return recipe.changed({"losses": {"custom": 0, "synthesized": 1}})
+
+
 def _choose_arithmetic(
     state: TrainState, dataset: Dataset, device: torch.device, distributed: Distributed
 ) -> torch.dtype:
@@ -136,7 +151,9 @@ def _run_to_end(loop: Loop, explanation: list[str]) -> Run:
     _begin(loop)
     loop.folder.write_settings(loop.state.recipe)
     loop.run()
-    if not loop.finished:
+    if loop.ended_by_callback:
+        loop.display.say(f"The callback ended the run at step {loop.state.step}.")
+    elif not loop.finished:
         loop.display.say(f"Stopped and saved at step {loop.state.step}. Run the same command to go on.")
         if loop.state.history and distributed.is_main:
             loop.display.say("Writing the best model so far. Press Ctrl-C again to skip that.")
