@@ -84,6 +84,16 @@ class ModelInfo(Schema):
         """Whether it can take its colours from a reference picture."""
         return bool(self.networks.get("style"))
 
+    @property
+    def least_side(self) -> int:
+        """Of a canvas. A norm over one cell, or a reflection of one, is undefined."""
+        return 8 if self.normalises else 1
+
+    @property
+    def untiled_pixels(self) -> int:
+        """The largest canvas that is run whole."""
+        return max(self.tile, self.size * (self.fit != "none"), 1024 * self.normalises) ** 2
+
     @classmethod
     def from_metadata(cls, metadata: dict[str, str], path: Path) -> "ModelInfo":
         if EXPORT_KEY in metadata:

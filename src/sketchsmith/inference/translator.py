@@ -10,8 +10,9 @@ import numpy as np
 
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import MAX_PIXELS, PictureSource, Raster, Samples, read_raster, resize
-from sketchsmith.images.writing import without_lone_channel
+from sketchsmith.images.stacks import read_any
 from sketchsmith.inference import canvas, variation
+from sketchsmith.inference.callers import answer_in_kind
 from sketchsmith.inference.conditions import Condition, ConditionValues, encode_conditions
 from sketchsmith.inference.detail import enlarge_with_detail
 from sketchsmith.inference.model_file import ModelInfo, find_model
@@ -30,9 +31,10 @@ Inputs = dict[str, np.ndarray]
 def load(
     model: PathLike, *, reverse: bool = False, threads: int = 0, device: str | None = None
 ) -> "Translator":
-    """Open a run folder or an ONNX file. `threads` is for each picture, and 0 means every core.
+    """Open a run folder, an ONNX file, hf://owner/name or a URL.
 
-    `device` is cpu or gpu. By default, a GPU is used if ONNX Runtime was installed with one.
+    `threads` is for each picture, and 0 means every core. `device` is cpu or gpu. By default, a GPU is used
+    if ONNX Runtime was installed with one.
     """
     path = find_model(model, reverse)
     graph = path.read_bytes()
@@ -73,11 +75,13 @@ class Translator:
     def conditions(self) -> tuple[Condition, ...]:
         return self.info.conditions
 
-    def __call__(self, image: PictureSource, /, *, native: bool = False, **conditions: Any) -> Samples:
-        """Translate a path, a file's bytes, a Pillow image or an array, of any size.
+    def __call__(self, image: Any, /, *, native: bool = False, **conditions: Any) -> Any:
+        """Translate a path, a file's bytes, a Pillow image, an array or a tensor, of any size, or a batch.
 
         Returns an array (height, width, channels) of the training targets' type, or (height, width) for one
-        channel. The picture is run at the scale that the model was trained for, unless `native`, or `scale`
+        channel. A tensor, a batch or a list gives the same, and floats from 0 to 1 give such floats.
+
+        The picture is run at the scale that the model was trained for, unless `native`, or `scale`
         times its own. `seed` and `like` are those of `varied`. Other keywords set the model's conditions.
         """
         own = {condition.name for condition in self.conditions}
@@ -85,7 +89,8 @@ class Translator:
             None if name in own else conditions.pop(name, None) for name in ("scale", "seed", "like")
         )
         scale = choose_scale(native, None if scale is None else float(scale))
-        return without_lone_channel(self.varied(seed, like).translate(image, conditions, scale=scale).samples)
+        model = self.varied(seed, like)
+        return answer_in_kind(image, self.info, lambda one: model.translate(one, conditions, scale=scale))
 
     def varied(self, seed: int | None = None, like: PictureSource | None = None) -> "Translator":
         """The same model, giving the answers of `seed`, in the colours and grain of the picture `like`."""
@@ -98,7 +103,7 @@ class Translator:
                     "This model has no style code, so it cannot be made like a picture. "
                     "Models that invent their colours have one, such as those of csgan-plus."
                 )
-            look = variation.look(self.info.output.encode(read_raster(like)))
+            look = variation.look(self.info.output.encode(self.info.output.from_unit_range(read_any(like))))
             model.fixed_inputs = self.fixed_inputs | {
                 "look": look[None],
                 "likeness": np.ones((1, 1), np.float32),
@@ -152,8 +157,7 @@ class Translator:
         return resize(levels, max(1, round(width * scale)), max(1, round(height * scale)))
 
     def _pad(self, levels: Samples) -> Samples:
-        # A norm over one cell, or a reflection of one, is undefined.
-        return canvas.pad(levels, self.info.multiple, least=8 if self.info.normalises else 1)
+        return canvas.pad(levels, self.info.multiple, self.info.least_side)
 
     def _frozen(self, padded: Samples, conditions: ConditionValues, told: Inputs) -> "Translator":
         if self._graph_with_norms is None:
@@ -178,7 +182,7 @@ class Translator:
             return info.output.to_levels(output)
 
         height, width = padded.shape[:2]
-        if width * height <= max(info.tile, info.size * (info.fit != "none"), 1024 * info.normalises) ** 2:
+        if width * height <= info.untiled_pixels:
             return run(self, None)
         model = self._frozen(padded, conditions, told)
         margin = canvas.round_up(info.reach, info.multiple)
