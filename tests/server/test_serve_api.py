@@ -116,7 +116,14 @@ def test_too_many_pixels(served, size, query, words):
 def test_one_file_has_one_direction(tiny_run):
     with client_of(model_app(tiny_run / "BtoA.onnx")) as client:
         assert client.get("api/model").json()["directions"] == [
-            {"name": "B to A", "sides": None, "reverse": False, "format": "png", "conditions": {}}
+            {
+                "name": "B to A",
+                "sides": None,
+                "reverse": False,
+                "varies": False,
+                "format": "png",
+                "conditions": {},
+            }
         ]
         assert "one direction only" in reason(post(client, reverse=True))
 

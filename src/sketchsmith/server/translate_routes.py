@@ -14,11 +14,12 @@ from sketchsmith.inference.conditions import Condition, Value, encode_conditions
 from sketchsmith.inference.encoding import Encoding
 from sketchsmith.inference.training_record import TrainingRecord
 from sketchsmith.inference.translator import Translator, choose_scale
+from sketchsmith.inference.variation import SEEDS
 from sketchsmith.server.bodies import FileFormat, gives, picture_response, read_body, takes
 from sketchsmith.server.options import DEFAULTS
 from sketchsmith.server.work_queue import PICTURES_AT_ONCE, Result, WorkQueue
 
-_OPTIONS = ("reverse", "native", "scale", "format")
+_OPTIONS = ("reverse", "native", "scale", "format", "seed")
 _FORMAT_OF: dict[str, FileFormat] = {".png": "png", ".tif": "tiff", ".npy": "npy"}
 TAKES_PICTURE = takes("A picture file: PNG, JPEG, WebP, AVIF, HEIC, TIFF, BMP, GIF, PPM or NPY.", "image/*")
 
@@ -47,6 +48,8 @@ LIMITS = Limits()
 
 _PICTURE = Encoding()
 
+Translate = Callable[[Raster, Mapping[str, Value], float | None], Raster]
+
 
 @dataclass(frozen=True)
 class Direction:
@@ -54,32 +57,45 @@ class Direction:
 
     name: str
     conditions: tuple[Condition, ...]
-    translate: Callable[[Raster, Mapping[str, Value], float | None], Raster]
+    translate: Translate
     input: Encoding = _PICTURE
     output: Encoding = _PICTURE
     magnification: float = 1
     pixel_for_pixel: bool = False
     sides: tuple[str, str] | None = None
     """What its inputs and its outputs are called."""
+    varied: Callable[[int], Translate] | None = None
+    """Gives `translate` for a seed, if the model has more than one answer."""
 
     @classmethod
     def of(cls, translator: Translator, record: TrainingRecord | None) -> "Direction":
         info, sides = translator.info, record.names if record else None
+
+        def varied(seed: int) -> Translate:
+            model = translator.varied(seed)
+            return lambda picture, conditions, scale: model.translate(picture, conditions, scale=scale)
+
         return cls(
             " to ".join(sides or info.direction.split("to")),
             info.conditions,
-            lambda picture, conditions, scale: translator.translate(picture, conditions, scale=scale),
+            varied(0),
             info.input,
             info.output,
             info.magnification,
             info.fit == "none",
             sides,
+            varied if info.varies else None,
         )
 
     def describe(self, reverse: bool) -> "DirectionInfo":
         kind = _FORMAT_OF[self.output.suffix]
         return DirectionInfo(
-            name=self.name, sides=self.sides, reverse=reverse, format=kind, conditions=self.parameters()
+            name=self.name,
+            sides=self.sides,
+            reverse=reverse,
+            varies=self.varied is not None,
+            format=kind,
+            conditions=self.parameters(),
         )
 
     def max_pixels(self, limits: Limits, scale: float | None) -> int:
@@ -100,6 +116,7 @@ class DirectionInfo(BaseModel):
     name: str
     sides: tuple[str, str] | None = Field(description="What its inputs and outputs are called, if known.")
     reverse: bool
+    varies: bool = Field(description="Whether another seed gives another picture.")
     format: FileFormat = Field(description="The kind of file that it answers with by default.")
     conditions: dict[str, Condition] = Field(description="By the name of each one's query parameter.")
 
@@ -159,6 +176,10 @@ def translate_routes(uploads: Uploads, forward: Direction, backward: Direction |
         format: Annotated[
             FileFormat | None, Query(description="By default PNG, if it can hold the output.")
         ] = None,
+        seed: Annotated[
+            int,
+            Query(ge=0, lt=SEEDS, description="Another number gives another answer, if the model varies."),
+        ] = 0,
     ) -> Response:
         """Translate the picture in the body."""
         direction = backward if reverse else forward
@@ -172,7 +193,8 @@ def translate_routes(uploads: Uploads, forward: Direction, backward: Direction |
         scale = choose_scale(native, scale)
 
         def translated(picture: Raster) -> Response:
-            result = direction.translate(picture, conditions, scale)
+            answer = direction.varied(seed) if direction.varied else direction.translate
+            result = answer(picture, conditions, scale)
             # A lossy file is only for looking at, so it shows what it could not hold.
             if format in ("jpeg", "webp") and not direction.output.is_plain:
                 result = Raster(direction.output.view(result))

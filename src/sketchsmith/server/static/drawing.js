@@ -26,8 +26,12 @@ export async function mountDrawing({ model = servedModel, prepare, setElsewhere 
   }));
   const chosen = directions.map(() => ({}));
   let direction = 0;
+  let seed = 0;
 
-  const settings = () => ({ ...chosen[direction], reverse: directions[direction].reverse });
+  const settings = () => {
+    const { reverse, varies } = directions[direction];
+    return { ...chosen[direction], reverse, ...(varies && { seed }) };
+  };
   const result = new View(byId("result-sheet"), async ({ query }) => {
     const picture = !pad.isBlank && (await model.translate(await pad.picture(), { ...query, format: "jpeg" }));
     const isShown = picture && !pad.isBlank;
@@ -43,7 +47,8 @@ export async function mountDrawing({ model = servedModel, prepare, setElsewhere 
   }
 
   function showDirection() {
-    const { sides } = directions[direction];
+    const { sides, varies } = directions[direction];
+    byId("another").hidden = !varies;
     if (sides) [byId("pad-caption").textContent, byId("result-caption").textContent] = sides;
     const offered = Object.entries(directions[direction].conditions).filter(
       ([parameter]) => !setElsewhere.includes(parameter),
@@ -96,7 +101,7 @@ export async function mountDrawing({ model = servedModel, prepare, setElsewhere 
 
   pad.addEventListener("change", () => {
     byId("pad-hint").hidden = !pad.isBlank;
-    byId("clear").disabled = byId("save-result").disabled = pad.isBlank;
+    byId("clear").disabled = byId("another").disabled = byId("save-result").disabled = pad.isBlank;
     byId("undo-stroke").disabled = !pad.canUndo;
     byId("redo-stroke").disabled = !pad.canRedo;
     showResult();
@@ -105,6 +110,10 @@ export async function mountDrawing({ model = servedModel, prepare, setElsewhere 
   byId("undo-stroke").addEventListener("click", () => pad.undo());
   byId("redo-stroke").addEventListener("click", () => pad.redo());
   byId("clear").addEventListener("click", () => pad.newSheet());
+  byId("another").addEventListener("click", () => {
+    seed++;
+    showResult();
+  });
   bindUndoKeys(byId("undo-stroke"), byId("redo-stroke"));
   offerUpload(byId("upload"), byId("upload-file"), place);
   const fileName = () => `render.${directions[direction].format}`;
