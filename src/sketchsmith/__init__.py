@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from sketchsmith.comparison.reproduction import reproduce
     from sketchsmith.convert import import_model
     from sketchsmith.data import check_data
+    from sketchsmith.deploy import export
     from sketchsmith.evaluation import evaluate
     from sketchsmith.inference.folders import translate
     from sketchsmith.inference.model_card import info
@@ -28,6 +29,7 @@ __all__ = [
     "compare",
     "doctor",
     "evaluate",
+    "export",
     "import_model",
     "info",
     "load",
@@ -45,6 +47,7 @@ _HOMES = {
     "compare": "comparison",
     "doctor": "training.doctor",
     "evaluate": "evaluation",
+    "export": "deploy",
     "import_model": "convert",
     "info": "inference.model_card",
     "load": "inference.translator",

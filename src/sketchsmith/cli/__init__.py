@@ -11,6 +11,7 @@ from sketchsmith.cli import (
     data,
     doctor,
     evaluate,
+    export,
     import_model,
     info,
     reproduce,
@@ -33,6 +34,7 @@ app.command(evaluate.evaluate)
 app.command(compare.compare)
 app.command(reproduce.reproduce)
 app.command(import_model.import_model, name="import")
+app.command(export.export)
 app.command(info.info)
 app.command(data.app)
 app.command(doctor.doctor)

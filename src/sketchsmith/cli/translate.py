@@ -2,13 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
-
-from cyclopts import Parameter
+from typing import Any
 
 import sketchsmith
 from sketchsmith.cli.keywords import with_options
-from sketchsmith.errors import SketchsmithError
+from sketchsmith.cli.parameters import Conditions, parse_conditions
 from sketchsmith.inference.options import TranslateFlags
 
 
@@ -18,7 +16,7 @@ def translate(
     /,
     *inputs: Path,
     out: Path,
-    conditions: Annotated[list[str] | None, Parameter(name="--set")] = None,
+    conditions: Conditions = None,
     **options: Any,
 ) -> int:
     """Translate pictures and videos with a trained model.
@@ -27,15 +25,8 @@ def translate(
         model: A run folder, an ONNX file, hf://owner/name or a URL.
         inputs: Pictures, videos or folders of them.
         out: A file for one input, or a folder that gets a file for each.
-        conditions: A condition, as NAME=VALUE. Repeat it for each one.
     """
-    values = {}
-    for setting in conditions or ():
-        name, equals, value = setting.partition("=")
-        if not equals:
-            raise SketchsmithError(f"--set takes NAME=VALUE, not '{setting}'.")
-        values[name.strip()] = value.strip()
-    result = sketchsmith.translate(model, inputs, out, settings=values, **options)
+    result = sketchsmith.translate(model, inputs, out, settings=parse_conditions(conditions), **options)
     for note in result.notes:
         print(note, file=sys.stderr)
     for reason in result.failed.values():

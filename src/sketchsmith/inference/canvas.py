@@ -13,7 +13,10 @@ Fit = Literal["area", "square", "none"]
 `none` works pixel for pixel."""
 
 QUANTILES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
+STATISTICS_BLOCK, STATISTICS_SIDE = 4, 128
 WHOLE_WINDOW = (-1.0, -1.0, 1.0, 1.0)
+NEAR_ENOUGH = 0.01
+"""Resampling blurs, so a picture whose size is within this share of the working size is left alone."""
 
 
 def working_size(width: int, height: int, size: int, fit: Fit) -> tuple[int, int]:
@@ -22,7 +25,7 @@ def working_size(width: int, height: int, size: int, fit: Fit) -> tuple[int, int
     if fit == "square":
         return size, size
     scale = size / math.sqrt(width * height)
-    if abs(scale - 1) < 0.01:  # Resampling blurs, so a picture that is near enough is left alone.
+    if abs(scale - 1) < NEAR_ENOUGH:
         return width, height
     longest = size * size
     return min(longest, max(1, round(width * scale))), min(longest, max(1, round(height * scale)))
@@ -87,8 +90,8 @@ def statistics(levels: Samples, channels: int) -> NDArray[np.float32]:
 
     They are of means over 4x4 px, so that noise does not widen them, at places spread over the picture.
     """
-    block = min(4, *levels.shape[:2])
-    step = block * max(1, round(math.sqrt(levels.shape[0] * levels.shape[1]) / (128 * block)))
+    block = min(STATISTICS_BLOCK, *levels.shape[:2])
+    step = block * max(1, round(math.sqrt(levels.shape[0] * levels.shape[1]) / (STATISTICS_SIDE * block)))
     height, width = (side - block + 1 for side in levels.shape[:2])
     pixels = [levels[y : y + height : step, x : x + width : step] for y in range(block) for x in range(block)]
     means = to_nchw(np.stack(pixels), channels).mean(0).reshape(channels, -1)

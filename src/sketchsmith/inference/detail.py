@@ -9,7 +9,9 @@ from sketchsmith.images.arrays import cast
 
 # Below this correlation, an output's detail is its own, and the input's would be dirt on it.
 _SAME_DETAIL = 0.7
-_WINDOW = 7
+WINDOW = 7
+# The usual gain weighs as much as this share of the guide's mean contrast.
+PRIOR_SHARE, LEAST_PRIOR = 0.1, 1e-8
 
 
 def box_mean(values: np.ndarray, side: int) -> np.ndarray:
@@ -40,8 +42,8 @@ def enlarge_with_detail(output: Samples, small: Samples, source: Samples, usual_
     """
     height, width = source.shape[:2]
     guide, edited = _finest(_grey(small)), _finest(_grey(output))
-    prior = 0.1 * np.square(guide).mean() + 1e-8
-    gain = (box_mean(guide * edited, _WINDOW) + prior * usual_gain) / (box_mean(guide**2, _WINDOW) + prior)
+    prior = PRIOR_SHARE * np.square(guide).mean() + LEAST_PRIOR
+    gain = (box_mean(guide * edited, WINDOW) + prior * usual_gain) / (box_mean(guide**2, WINDOW) + prior)
     detail = _grey(source) - resize(_grey(small)[..., None], width, height)[..., 0]
     detail *= resize(gain[..., None].astype(np.float32), width, height)[..., 0]
     detail /= _step(output)

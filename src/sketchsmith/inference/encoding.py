@@ -20,7 +20,7 @@ from sketchsmith.utils.validation import Schema
 
 MAX_CLASSES = 200
 
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 class Encoding(Schema):
@@ -87,7 +87,7 @@ class Encoding(Schema):
     def encode(self, raster: Raster) -> Samples:
         """A picture's levels. Grey may stay one channel, for `canvas.to_nchw` to repeat."""
         if self.classes:
-            return self._codes[self.class_indices(raster, strict=True)]
+            return self.codes[self.class_indices(raster, strict=True)]
         samples = self._with_own_channels(raster)
         if not self.low:
             return with_fixed_white(samples, raster.layout)
@@ -110,7 +110,7 @@ class Encoding(Schema):
 
     def decode(self, levels: Samples) -> Raster:
         if self.classes:
-            samples = np.array(self.classes, self.dtype)[nearest(levels, self._codes)]
+            samples = np.array(self.classes, self.dtype)[nearest(levels, self.codes)]
         elif self.low:
             low, high = (np.array(ends, "f8" if self.bits > 16 else "f4") for ends in (self.low, self.high))
             samples = cast(levels * ((high - low) / 2) + (low + high) / 2, self.dtype)
@@ -121,12 +121,12 @@ class Encoding(Schema):
     def view(self, raster: Raster) -> Picture:
         """Any picture of this kind as 8-bit RGB, to look at."""
         if self.classes:
-            return self._colours[self.class_indices(raster)]
+            return self.colours[self.class_indices(raster)]
         return self.view_levels(self.encode(raster))
 
     def view_levels(self, levels: Samples) -> Picture:
         if self.classes:
-            return self._colours[nearest(levels, self._codes)]
+            return self.colours[nearest(levels, self.codes)]
         if self.layout == "alpha" and not self.low:
             levels = Raster(levels, layout="alpha").flattened()
         return canvas.preview(levels[..., :3] if self.layout == "rgb-bands" else levels)
@@ -138,7 +138,7 @@ class Encoding(Schema):
             np.array(self.classes),
         )
         if self.channels == 1 and samples.shape[2] == 3 and (samples != samples[..., :1]).any():
-            return nearest(canvas.preview(with_fixed_white(samples, raster.layout)), self._colours)
+            return nearest(canvas.preview(with_fixed_white(samples, raster.layout)), self.colours)
         samples = samples[..., :1] if self.channels == 1 else self._with_own_channels(raster)
         indices = nearest(np.broadcast_to(samples, (*samples.shape[:2], self.channels)), classes)
         if strict and self.has_class_numbers and (unknown := samples[classes[indices] != samples]).size:
@@ -148,14 +148,14 @@ class Encoding(Schema):
         return indices
 
     @property
-    def _colours(self) -> np.ndarray:
+    def colours(self) -> np.ndarray:
         if self.channels == 3 and self.dtype == "uint8":
             return np.array(self.classes, np.uint8)
         return _distinct_colours(len(self.classes))
 
     @property
-    def _codes(self) -> np.ndarray:
-        return 255 * np.eye(len(self.classes), dtype=np.uint8) if self.one_hot else self._colours
+    def codes(self) -> np.ndarray:
+        return 255 * np.eye(len(self.classes), dtype=np.uint8) if self.one_hot else self.colours
 
     def _with_own_channels(self, raster: Raster) -> Samples:
         samples, given = raster.samples, raster.samples.shape[2]
@@ -180,7 +180,7 @@ class Encoding(Schema):
 
 
 def _grey(samples: Samples) -> Samples:
-    return samples if samples.shape[2] == 1 else cast(samples @ _LUMA, samples.dtype)[..., None]
+    return samples if samples.shape[2] == 1 else cast(samples @ LUMA, samples.dtype)[..., None]
 
 
 @cache

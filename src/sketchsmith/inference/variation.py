@@ -18,7 +18,7 @@ PHASES = 128
 LOOK_WIDTH = 21
 SEEDS = 2**32
 
-_NOISE_PERIOD = 128
+NOISE_PERIOD = 128
 _LOOK_SIDE = 128
 
 Floats = NDArray[np.float32]
@@ -34,7 +34,7 @@ def require_seed(seed: object) -> int:
 def draws(seed: int) -> tuple[Floats, Floats]:
     """The tile of noise, (channels, cells, cells), and the phases that pick a style code."""
     random = np.random.RandomState(seed)  # Unlike a Generator's, its numbers are the same in every NumPy.
-    tile = random.standard_normal((NOISE_CHANNELS, _NOISE_PERIOD, _NOISE_PERIOD))
+    tile = random.standard_normal((NOISE_CHANNELS, NOISE_PERIOD, NOISE_PERIOD))
     return tile.astype(np.float32), random.uniform(0, 2 * np.pi, PHASES).astype(np.float32)
 
 

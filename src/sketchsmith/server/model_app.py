@@ -7,6 +7,7 @@ from fastapi import FastAPI
 from sketchsmith.inference.model_file import find_models, local_path
 from sketchsmith.inference.training_record import TrainingRecord
 from sketchsmith.inference.translator import load
+from sketchsmith.server.page_files import title_of
 from sketchsmith.server.translate_routes import LIMITS, Direction, Limits, Uploads, translate_routes
 from sketchsmith.server.web_app import web_app
 from sketchsmith.server.work_queue import CORES_A_PICTURE
@@ -20,11 +21,6 @@ def model_app(model: PathLike, limits: Limits = LIMITS) -> FastAPI:
     app = web_app(__package__, "model", lambda: title, "Send a picture, and get it back translated.")
     app.include_router(translate_routes(Uploads(limits), *directions))
     return app
-
-
-def title_of(model: Path) -> str:
-    # A file's name need not be valid Unicode, and a page must be.
-    return model.resolve().name.encode(errors="replace").decode()
 
 
 def load_direction(file: Path) -> Direction:

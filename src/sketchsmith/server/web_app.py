@@ -1,12 +1,8 @@
 """What the studio and `serve` share: the page, its files, the API's description and the health check."""
 
 from collections.abc import Callable, Collection
-from functools import cache
-from html import escape
 from importlib.metadata import version
-from importlib.resources import files
 from pathlib import PurePath
-from string import Template
 from typing import Literal
 
 from fastapi import FastAPI, HTTPException, Response
@@ -17,8 +13,8 @@ from starlette.types import Lifespan
 from sketchsmith.server.disconnects import CancelOnDisconnect
 from sketchsmith.server.error_responses import ErrorResponse, add_error_handlers
 from sketchsmith.server.guard import security_policy
+from sketchsmith.server.page_files import MEDIA_TYPES, render_page, static_files
 
-_MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _NOT_KEPT = {"Cache-Control": "no-cache"}  # Or an upgrade would mix old scripts with new ones.
 
 
@@ -51,27 +47,23 @@ def web_app(
     add_error_handlers(app)
     app.add_middleware(CancelOnDisconnect)
     # They are all read now, so no request ever names a path on disk.
-    static_files = {
-        file.name: (file.read_bytes(), _MEDIA_TYPES[suffix])
-        for owner in (__package__, package)
-        for file in (files(owner) / "static").iterdir()
-        if (suffix := PurePath(file.name).suffix) in _MEDIA_TYPES
-    }
+    contents = static_files(package)
 
     @app.get("/", include_in_schema=False)
     async def home() -> Response:
-        return HTMLResponse(_page(package, page, title()), headers=_NOT_KEPT | security_policy(embed_in()))
+        return HTMLResponse(
+            render_page(package, page, title()), headers=_NOT_KEPT | security_policy(embed_in())
+        )
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> Response:
-        return HTMLResponse(_page(__package__, "docs", title()), headers=_NOT_KEPT)
+        return HTMLResponse(render_page(__package__, "docs", title()), headers=_NOT_KEPT)
 
     @app.get("/static/{name}", include_in_schema=False)
     async def static(name: str) -> Response:
-        if name not in static_files:
+        if name not in contents:
             raise HTTPException(404)
-        content, media_type = static_files[name]
-        return Response(content, headers=_NOT_KEPT, media_type=media_type)
+        return Response(contents[name], headers=_NOT_KEPT, media_type=MEDIA_TYPES[PurePath(name).suffix])
 
     @app.get("/health")
     async def health() -> Health:
@@ -79,12 +71,3 @@ def web_app(
         return Health()
 
     return app
-
-
-@cache
-def _page(package: str, name: str, title: str) -> str:
-    def read(part: str, owner: str = __package__) -> str:
-        return (files(owner) / "pages" / f"{part}.html").read_text(encoding="utf-8")
-
-    body = Template(read(name, package)).substitute(title=escape(title), drawing=read("drawing"))
-    return Template(read("shell")).substitute(title=escape(title), page=name, body=body)
