@@ -8,6 +8,7 @@ setup: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[train,metrics,trace,video,heic,dev]"
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/opencv4 "opencv-python-headless<5"
 	touch $@
 
 demo: setup

@@ -40,6 +40,11 @@ def main(folder: Path) -> None:
     run("sketchsmith", "ring", "new", "--out", "ring.json", "--seed", 1)
     run("sketchsmith", "ring", "render", "ring.json", "--out", "ring.png")
     run("sketchsmith", "ring", "export", "ring.json", "--out", "ring.stl")
+    released = ROOT / "tests" / "fixtures" / "run-v1" / "run"
+    run("sketchsmith", "export", released, "--out", "exported.onnx")
+    assert "paint" in run("sketchsmith", "info", "exported.onnx")
+    run("sketchsmith", "export", released, "--web", "site")
+    assert (folder / "site" / "static" / "model-worker.js").is_file()
     assert "[train]" in run("sketchsmith", "train", ".", "--out", "run", succeeds=False)
 
     command = [str(scripts / "sketchsmith"), "studio", "--port", "0"]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 import toy
+from deploy.runtimes import assert_exports_alike
 from safetensors.torch import load_file
 
 import sketchsmith
@@ -56,9 +57,11 @@ def test_each_form_of_generator_matches_its_source(tmp_path, build, options, pre
     network = build(**options)
     inputs, outputs = options.get("channels", (3, 3))
     picture = np.random.default_rng(0).integers(0, 256, (size, size, inputs), np.uint8)
-    output = np.atleast_3d(sketchsmith.load(imported(network, tmp_path, prefix))(picture))
+    file = imported(network, tmp_path, prefix)
+    output = np.atleast_3d(sketchsmith.load(file)(picture))
     assert output.shape == (size, size, outputs)
     assert np.abs(output.astype(int) - generated_by(network, picture, inputs)).max() <= 1
+    assert_exports_alike(file, [toy.pair(0, 150, 333)[1]], tmp_path)
 
 
 def test_tiles_of_a_model_with_instance_norm_share_their_statistics(resnet, monkeypatch):

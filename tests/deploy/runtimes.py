@@ -53,7 +53,7 @@ def in_opencv_4(file):
     return run
 
 
-def assert_alike(actual, expected, kind):
+def assert_alike(actual, expected, kind, runtime):
     """Within 1/255 of the range. A pixel on the very edge between two classes may get either."""
     assert actual.shape == expected.shape
     if kind.classes:
@@ -61,7 +61,9 @@ def assert_alike(actual, expected, kind):
         return
     span = np.subtract(kind.high, kind.low) if kind.low else np.iinfo(kind.dtype).max
     level = np.maximum(span / 255, expected.dtype.kind != "f")
-    assert (np.abs(actual.astype(float) - expected) / level).max() <= 1
+    errors = np.abs(actual.astype(float) - expected) / level
+    # OpenCV's convolutions round more coarsely, and scaling back up can add two such slips together.
+    assert errors.max() <= (1 if runtime is in_onnx_runtime else 2) and (errors > 1).mean() < 0.001
 
 
 def assert_exports_alike(model, pictures, folder, **options):
@@ -72,14 +74,17 @@ def assert_exports_alike(model, pictures, folder, **options):
     expected = [np.atleast_3d(loaded(one, **keywords, **options.get("settings", {}))) for one in pictures]
 
     file = sketchsmith.export(model, folder / "any.onnx", **options)
-    for run in (in_onnx_runtime(file), in_opencv_5(file)):
+    for runtime in (in_onnx_runtime, in_opencv_5):
+        run = runtime(file)
         for picture, wanted in zip(pictures, expected, strict=True):
             actual = run(np.ascontiguousarray(picture))
             assert actual.dtype == wanted.dtype
-            assert_alike(actual, wanted, target)
+            assert_alike(actual, wanted, target, runtime)
 
     file = sketchsmith.export(model, folder / "fixed.onnx", shape=pictures[0].shape[1::-1], **options)
     image = np.ascontiguousarray(pictures[0].transpose(2, 0, 1)[None] / (source.white or 1), np.float32)
     for runtime in (in_onnx_runtime, in_opencv_5, *[in_opencv_4] * OPENCV_4.is_dir()):
         actual = runtime(file)(image)[0].transpose(1, 2, 0)
-        assert_alike((actual * target.white).round() if target.white else actual, expected[0], target)
+        assert_alike(
+            (actual * target.white).round() if target.white else actual, expected[0], target, runtime
+        )

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import tifffile
 import torch
+from deploy.runtimes import assert_exports_alike
 from jobs import as_bytes, field, write_job
 from PIL import Image
 from server.serving import client_of
@@ -85,10 +86,12 @@ def test_exposure_is_set_by_the_whole_picture_in_every_tile(tmp_path):
         bright = field(seed, 3, side) - field(seed, 3, side).mean() + 0.5
         return as_bytes(bright * np.random.default_rng(seed).uniform(0.15, 0.7)), as_bytes(bright)
 
-    model = sketchsmith.load(train(write_job(tmp_path, dark, 32), 100))
+    run = train(write_job(tmp_path, dark, 32), 100)
+    model = sketchsmith.load(run)
     assert min(psnr(model(given), bright) for given, bright in map(dark, range(90, 96))) > 28
     uneven = as_bytes(dark(99, 256)[0] / 255 * np.linspace(0.3, 1, 256)[:, None])
     whole = model(uneven)
+    assert_exports_alike(run, [uneven[:75, :150], uneven], tmp_path)
     model.info = model.info.model_copy(update={"tile": 96})
     assert np.abs(model(uneven).astype(int) - whole).max() <= 1
 

@@ -151,6 +151,7 @@ def translate_routes(uploads: Uploads, forward: Direction, backward: Direction |
     router = APIRouter(prefix="/api")
     directions = [forward, backward] if backward else [forward]
     conditions = {name: each for direction in directions for name, each in direction.parameters().items()}
+    varies = any(direction.varied for direction in directions)
 
     @router.post(
         "/translate",
@@ -178,7 +179,9 @@ def translate_routes(uploads: Uploads, forward: Direction, backward: Direction |
         ] = None,
         seed: Annotated[
             int,
-            Query(ge=0, lt=SEEDS, description="Another number gives another answer, if the model varies."),
+            Query(
+                ge=0, lt=SEEDS, description="Another number gives another answer.", include_in_schema=varies
+            ),
         ] = 0,
     ) -> Response:
         """Translate the picture in the body."""
