@@ -73,7 +73,7 @@ def write_backbone(path):
             tensors[f"{prefix}.normalization.{name}"] = centre + noise
 
     add("resnet.embedder.embedder", 3, 64, 7)
-    for stage, (inputs, outputs) in enumerate([(64, 64), (64, 128), (128, 256)]):
+    for stage, (inputs, outputs) in enumerate([(64, 64), (64, 128), (128, 256), (256, 512)]):
         prefix = f"resnet.encoder.stages.{stage}.layers"
         add(f"{prefix}.0.layer.0", inputs, outputs, 3)
         for layer in ("0.layer.1", "1.layer.0", "1.layer.1"):

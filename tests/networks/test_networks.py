@@ -49,7 +49,7 @@ def test_a_patchgan_score_sees_70_pixels():
 
 def scrambled(widths, blocks):
     torch.manual_seed(0)
-    generator = LeanGenerator(widths, blocks, position=False).double()
+    generator = LeanGenerator(LeanGenerator.Options(widths=widths, blocks=blocks, position=False)).double()
     for weight in generator.parameters():
         nn.init.normal_(weight, std=0.2)
     return generator

@@ -27,9 +27,12 @@ def read_entries(
 ) -> dict[str, Config]:
     """Each entry's config, by its name in the table. Without names, every method that the data allows."""
     if not names:
-        everything = dict.fromkeys([*PUBLISHED_METHODS, "csgan-plus", profile.method])
-        paired = profile.job != "unpaired"
-        names = [one for one in everything if paired or not resolve({"method": one}).losses.needing_pairs]
+        everything = dict.fromkeys(
+            [*PUBLISHED_METHODS, "csgan-plus", *["cut"] * (not profile.paired), profile.method]
+        )
+        names = [
+            one for one in everything if profile.paired or not resolve({"method": one}).losses.needing_pairs
+        ]
     entries: dict[str, Config] = {}
     for given in dict.fromkeys(names):
         from_file = given.lower().endswith(".toml")

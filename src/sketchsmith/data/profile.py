@@ -12,6 +12,7 @@ from sketchsmith.data.domains import DOMAINS, OTHER, Domain
 from sketchsmith.data.glimpse import Glimpse
 from sketchsmith.data.handedness import handedness
 from sketchsmith.data.metadata import has_conditions
+from sketchsmith.data.overlap import shared_patches
 from sketchsmith.data.pixel_format import find_encoding
 from sketchsmith.data.probe import Fit, Window, fit_locally, shared_structure
 from sketchsmith.data.scan import DatasetScan, shapes_differ
@@ -22,15 +23,17 @@ from sketchsmith.inference.detail import measure_detail_gain
 from sketchsmith.inference.encoding import Encoding
 from sketchsmith.utils.validation import Schema
 
-Job = Literal["restore", "measure", "invent", "unpaired"]
+Job = Literal["restore", "measure", "invent", "edit", "redraw"]
 """The targets follow from the pixels nearby; or they do not, but are measurements or labels, which must
-not be made up; or they hold what their inputs do not; or there are no pairs."""
+not be made up; or they hold what their inputs do not. Without pairs, the
+two sets have much in common, or little."""
 
 METHOD_FOR: dict[Job, str] = {
     "restore": "restore",
     "measure": "restore",
     "invent": "csgan-plus",
-    "unpaired": "cyclegan",
+    "edit": "cut-plus",
+    "redraw": "cut-plus",
 }
 
 # Shares of the targets that the probe explains. The lower is enough where partners' shapes line up.
@@ -39,6 +42,8 @@ _LINED_UP = 0.75
 # The share of the targets' variance that must hang on the whole picture before a model is shown that.
 _BY_PICTURE = 0.02
 _HANDED = 0.6
+# The share of patches that could be from either set, of at most a half.
+_IN_COMMON = 0.12
 
 
 class DataProfile(Schema):
@@ -64,6 +69,10 @@ class DataProfile(Schema):
     @property
     def method(self) -> str:
         return METHOD_FOR[self.job]
+
+    @property
+    def paired(self) -> bool:
+        return self.job not in ("edit", "redraw")
 
     def describe_pixels(self) -> str:
         larger = f" Targets are {self.magnification}x as large." if self.magnification > 1 else ""
@@ -99,9 +108,8 @@ def profile_dataset(scan: DatasetScan, target: Domain) -> DataProfile:
     found: dict[str, Any] = {"encodings": encodings, "size": typical_size(scan), "against_mirroring": against}
     found["aspect"] = statistics.median(one.size[0] / one.size[1] for one in scan.glimpses[target])
     if not scan.paired:
-        return DataProfile.model_validate(
-            found | {"job": "unpaired", "reason": "the default for unpaired data"}
-        )
+        found["job"], found["reason"] = _unpaired_job(shared_patches(*parts.values()))
+        return DataProfile.model_validate(found)
 
     windows = [
         Window(pair, resize(own, partner.shape[1], partner.shape[0]), partner)
@@ -137,7 +145,7 @@ def profile_as_version_1(scan: DatasetScan) -> DataProfile:
                 viewed.append(glimpse.windows[0].as_viewed())
         dtype = "uint16" if any(one.dtype == np.uint16 for one in viewed) else "uint8"
         encodings[domain] = Encoding(dtype=dtype, channels=max((one.shape[2] for one in viewed), default=3))
-    job: Job = "invent" if scan.paired else "unpaired"
+    job: Job = "invent" if scan.paired else "redraw"
     return DataProfile(job=job, reason="", encodings=encodings, size=typical_size(scan), from_version_1=True)
 
 
@@ -175,6 +183,13 @@ def _job(fit: Fit | None, lined_up: bool, targets: Encoding) -> tuple[Job, str]:
         return "measure", f"since the targets are {kind}, which must not be made up"
     loosely = ", and their edges do not line up" if fit and fit.explained >= _MOSTLY_FOLLOWS else ""
     return "invent", f"since the targets hold what their inputs do not show ({share}{loosely})"
+
+
+def _unpaired_job(shared: float) -> tuple[Job, str]:
+    share = f"in common ({2 * min(shared, 0.5):.0%} of their patches could be from either)"
+    if shared >= _IN_COMMON:
+        return "edit", f"changing only what differs, since the sets have much {share}"
+    return "redraw", f"drawing each picture anew, since the sets have little {share}"
 
 
 def _magnification(sources: list[Glimpse], targets: list[Glimpse]) -> int:

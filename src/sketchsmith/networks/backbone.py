@@ -13,13 +13,14 @@ from sketchsmith.networks.pretrained import IMAGENET_DEVIATION, IMAGENET_MEAN, f
 
 DEFAULT_BACKBONE = "microsoft/resnet-18"
 WIDTHS = (64, 128, 256)
+ALL_STAGES = 4
 
 
-def load_backbone(name: str) -> "Backbone":
+def load_backbone(name: str, stages: int = len(WIDTHS)) -> "Backbone":
     """`name` is a model on the Hugging Face hub, a folder that holds model.safetensors, or that file."""
     try:
         path = Path(name) if Path(name).exists() else fetch_from_hub(name, "model.safetensors")
-        return Backbone(read_weights(path / "model.safetensors" if path.is_dir() else path))
+        return Backbone(read_weights(path / "model.safetensors" if path.is_dir() else path), stages)
     except KeyError as error:
         raise SketchsmithError(
             f"The backbone {name} is not a ResNet-18 in the layout of transformers."
@@ -61,12 +62,15 @@ class _Block(nn.Module):
 
 
 class Backbone(nn.Module):
-    """Pictures in [-1, 1] to features at 1/4, 1/8 and 1/16 of their size, each pixel's a unit vector."""
+    """Pictures in [-1, 1] to features at 1/4, 1/8, ... of their size, each pixel's a unit vector."""
+
+    reach = 106
+    """Of three stages."""
 
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, weights: dict[str, Tensor]) -> None:
+    def __init__(self, weights: dict[str, Tensor], stages: int = len(WIDTHS)) -> None:
         super().__init__()
         self.register_buffer("mean", 2 * torch.tensor(IMAGENET_MEAN).view(3, 1, 1) - 1)
         self.register_buffer("deviation", 2 * torch.tensor(IMAGENET_DEVIATION).view(3, 1, 1))
@@ -76,7 +80,7 @@ class Backbone(nn.Module):
                 _Block(weights, f"resnet.encoder.stages.{stage}.layers.0", 2 if stage else 1),
                 _Block(weights, f"resnet.encoder.stages.{stage}.layers.1", 1),
             )
-            for stage in range(len(WIDTHS))
+            for stage in range(stages)
         )
         self.requires_grad_(False)
 
@@ -92,3 +96,8 @@ class Backbone(nn.Module):
             features = stage(features)
             levels.append(features * (features.square().sum(1, keepdim=True) + 1e-6).rsqrt())
         return levels
+
+
+def standardised(level: Tensor) -> Tensor:
+    """Unit vectors, scaled so that each of their numbers is about 1, as a layer's first weights expect."""
+    return level * level.shape[1] ** 0.5

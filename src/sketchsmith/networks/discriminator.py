@@ -1,12 +1,12 @@
 """What a discriminator architecture declares, and what it is given."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sketchsmith.networks.backbone import Backbone
 from sketchsmith.utils.validation import Schema
 
 
@@ -17,7 +17,10 @@ class View:
     """
 
     def __init__(
-        self, image: Tensor, context: Tensor | None = None, backbone: Backbone | None = None
+        self,
+        image: Tensor,
+        context: Tensor | None = None,
+        backbone: Callable[[Tensor], list[Tensor]] | None = None,
     ) -> None:
         self.image, self.context, self.backbone = image, context, backbone
         self._features: list[Tensor] | None = None
@@ -35,6 +38,11 @@ class View:
             return features
         context = functional.adaptive_avg_pool2d(self.context, (features.shape[2], features.shape[3]))
         return torch.cat([features, context.to(features.dtype)], 1)
+
+    def in_context_of(self, other: "View") -> "View":
+        view = View(self.image, other.context, self.backbone)
+        view._features = self._features
+        return view
 
     def detached(self) -> "View":
         view = View(self.image.detach(), self.context, self.backbone)

@@ -5,7 +5,7 @@ from itertools import pairwise
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sketchsmith.networks.backbone import WIDTHS
+from sketchsmith.networks.backbone import WIDTHS, standardised
 from sketchsmith.networks.config import DISCRIMINATORS
 from sketchsmith.networks.discriminator import Discriminator, View
 
@@ -50,7 +50,7 @@ class ProjectedDiscriminator(Discriminator):
 
     def forward(self, view: View) -> list[Tensor]:
         return [
-            head(view.with_context(level * level.shape[1] ** 0.5))
+            head(view.with_context(standardised(level)))
             for head, level in zip(self.heads, view.features, strict=True)
         ]
 

@@ -50,9 +50,17 @@ class Generator(nn.Module):
     """Whether the pictures of a batch affect each other, as under batch norm."""
     extra_inputs: tuple[str, ...] = ()
     """The keywords that `forward` takes after the image. `Crops` holds the possible ones."""
+    backbone: nn.Module | None
+    """One that takes `features` is given its own backbone when it is exported."""
+    encoder_widths: tuple[int, ...] = ()
+    """The channels of what `encode` returns."""
 
     @classmethod
     def build(cls, options: Any, size: int, channels: Channels) -> "Generator":
+        raise NotImplementedError
+
+    def encode(self, image: Tensor, **extra_inputs: Any) -> list[Tensor]:
+        """The image, and the encoder's features at a few depths."""
         raise NotImplementedError
 
     def calibrate(self, image: Tensor, target: Tensor, **extra_inputs: Tensor) -> None:

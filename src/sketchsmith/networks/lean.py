@@ -3,8 +3,8 @@
 It has no spatial norm, which is what causes white blobs and seams between tiles.
 """
 
-from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import torch
 from pydantic import Field
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sketchsmith.inference.variation import NOISE_CHANNELS
+from sketchsmith.networks.backbone import WIDTHS, Backbone, standardised
 from sketchsmith.networks.config import GENERATORS
 from sketchsmith.networks.generator import RGB, Channels, Generator
 from sketchsmith.networks.layers import SLOPE, FiLM, ResidualBlock, UnetOptions, activate, convolution
@@ -45,28 +46,33 @@ class LeanGenerator(Generator):
         """Give it noise, from which to make texture where its input is flat."""
         style: int = Field(0, ge=0, le=LONGEST_CODE)
         """The length of its style code."""
+        features: bool = False
+        """Give it the backbone's features of its input, in place of the encoder's own residual blocks."""
 
     @classmethod
     def build(cls, options: Options, size: int, channels: Channels) -> Generator:
-        return cls(options.widths, options.blocks, options.position, channels, options.noise, options.style)
+        return cls(options, channels)
 
-    def __init__(
-        self,
-        widths: Sequence[int],
-        blocks: int,
-        position: bool,
-        channels: Channels = RGB,
-        noise: bool = False,
-        style: int = 0,
-    ) -> None:
+    def __init__(self, options: Options, channels: Channels = RGB) -> None:
         super().__init__()
+        widths, blocks, position, noise, style = (
+            options.widths,
+            options.blocks,
+            options.position,
+            options.noise,
+            options.style,
+        )
         conditions = channels.conditions
         self.multiple = 2 ** len(widths)
         self.extra_inputs = ("window",) * position + ("conditions",) * bool(conditions)
         self.extra_inputs += ("noise",) * bool(noise or style) + _STYLE_INPUTS * bool(style)
+        self.extra_inputs += ("features",) * options.features
+        self.encoder_widths = (channels.inputs, *widths)
         self.stem = convolution(channels.inputs, widths[0], kernel=4, stride=2, gain=1.4)
         self.downs = nn.ModuleList(convolution(a, b, stride=2, gain=1.4) for a, b in pairwise(widths))
-        self.encoders = nn.ModuleList(ResidualBlock(width) for width in widths[1:-1])
+        self.encoders = nn.ModuleList(
+            nn.Identity() if options.features else ResidualBlock(width) for width in widths[1:-1]
+        )
         self.encoders.append(nn.Sequential(*(ResidualBlock(widths[-1]) for _ in range(blocks))))
         self.ups = nn.ModuleList(convolution(b, a, kernel=1, gain=0.7) for a, b in pairwise(widths))
         self.decoders = nn.ModuleList(
@@ -86,8 +92,14 @@ class LeanGenerator(Generator):
         )
         self.style = StyleCode(style, channels.inputs, conditions) if style else None
         self.tint = nn.Parameter(torch.zeros(style, channels.outputs)) if style else None
+        self.laterals = nn.ModuleList(
+            convolution(a, b, kernel=1, gain=0.7)
+            for a, b in zip(WIDTHS, widths[1:], strict=False)
+            if options.features
+        )
         # A 3x3 convolution sees one cell further, and so do halving and doubling, at the finer level.
         self.reach = 10 + sum(6 * 2**level for level in range(2, len(widths))) + 2 * blocks * self.multiple
+        self.reach += Backbone.reach * options.features
 
     @torch.no_grad()
     def init_colour_map(self, gain: Tensor, offset: Tensor) -> None:
@@ -109,32 +121,40 @@ class LeanGenerator(Generator):
         phases: Tensor | None = None,
         look: Tensor | None = None,
         likeness: Tensor | None = None,
+        features: list[Tensor] | None = None,
     ) -> Tensor:
         offset = self.offset
         if self.style is not None:
             code = self.style(noise, overview, phases, look, likeness, conditions)
             offset = offset + (code @ self.tint)[:, :, None, None]
             conditions = code if conditions is None else torch.cat([conditions, code], 1)
-        skips = [activate(self.stem(image))]
+        if self.laterals and features is None:
+            assert self.backbone is not None
+            features = self.backbone(image)
+        *skips, hidden = self.encode(image, window=window, noise=noise, features=features)[1:]
+        for level in reversed(range(len(skips))):
+            if self.steering:
+                hidden = self.steering[level](hidden, conditions)
+            doubled = functional.interpolate(self.ups[level](hidden), scale_factor=2)
+            hidden = self.decoders[level](doubled + skips[level])
+        same_channels = image.shape[1] == len(self.gain)
+        guide = image if same_channels else image.mean(1, keepdim=True)
+        return self.head(hidden) + torch.addcmul(offset, self.gain, guide)
+
+    def encode(self, image: Tensor, **extra_inputs: Any) -> list[Tensor]:
+        levels, noise = [image, activate(self.stem(image))], extra_inputs.get("noise")
         for level, (down, encoder) in enumerate(zip(self.downs, self.encoders, strict=True)):
-            features = down(skips[-1])
+            hidden = down(levels[-1])
+            if level < len(self.laterals):
+                hidden = hidden + self.laterals[level](standardised(extra_inputs["features"][level]))
             if self.noises:
                 assert noise is not None
                 noise = 2 * functional.avg_pool2d(noise, 2) if level else noise
-                features = features + self.noises[level](noise)
+                hidden = hidden + self.noises[level](noise)
             if self.position is not None and down is self.downs[-1]:
-                assert window is not None
-                features = features + self.position(_coordinates(window, features))
-            skips.append(encoder(activate(features)))
-        features = skips.pop()
-        for level in reversed(range(len(skips))):
-            if self.steering:
-                features = self.steering[level](features, conditions)
-            doubled = functional.interpolate(self.ups[level](features), scale_factor=2)
-            features = self.decoders[level](doubled + skips[level])
-        same_channels = image.shape[1] == len(self.gain)
-        guide = image if same_channels else image.mean(1, keepdim=True)
-        return self.head(features) + torch.addcmul(offset, self.gain, guide)
+                hidden = hidden + self.position(_coordinates(extra_inputs["window"], hidden))
+            levels.append(encoder(activate(hidden)))
+        return levels
 
 
 def _coordinates(window: Tensor, like: Tensor) -> Tensor:

@@ -107,6 +107,9 @@ class ResnetGenerator(_PublishedGenerator):
     ) -> None:
         super().__init__(norm, channels)
         self.reach = 16 + 8 * blocks
+        # CUT's layers: the two that halve, and the first and the middle residual block.
+        self._taps = (3, 6, 9, 9 + blocks // 2)[: 3 + (blocks > 1)]
+        self.encoder_widths = (channels.inputs, 2 * width, *[4 * width] * (len(self._taps) - 1))
         bias = norm != "batch"
         reflected = partial(nn.Conv2d, padding_mode="reflect", bias=bias)
 
@@ -128,6 +131,14 @@ class ResnetGenerator(_PublishedGenerator):
 
     def forward(self, image: Tensor, conditions: Tensor | None = None) -> Tensor:
         return self.layers(_with_conditions(image, conditions))
+
+    def encode(self, image: Tensor, **extra_inputs: Tensor) -> list[Tensor]:
+        features, found = _with_conditions(image, extra_inputs.get("conditions")), [image]
+        for index, layer in zip(range(self._taps[-1] + 1), self.layers, strict=False):
+            features = layer(features)
+            if index in self._taps:
+                found.append(features.clone())  # Without a norm, the next layer works in place.
+        return found
 
 
 @GENERATORS.register("unet")

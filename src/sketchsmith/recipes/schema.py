@@ -15,6 +15,8 @@ Pixels = Annotated[int, Field(ge=16, le=2048)]
 
 class Optimizer(Schema):
     kind: Literal["adam", "rmsprop", "muon"]
+    discriminator_kind: Literal["muon"] | None = None
+    """By default the discriminators get `kind`, but Adam in place of Muon."""
     learning_rate: Rate
     discriminator_learning_rate: Rate
     betas: tuple[Beta, Beta]

@@ -1,10 +1,11 @@
 """A batch of crops from both domains."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from torch import Tensor
 
 from sketchsmith.data.domains import Domain
+from sketchsmith.networks.discriminator import View
 from sketchsmith.networks.generator import Generator
 
 
@@ -29,9 +30,14 @@ class Crops(NamedTuple):
     likeness: Tensor | None = None
     """These five pick one of a generator's answers. Only validation has the last two."""
 
-    def inputs_for(self, generator: Generator, target: "Crops") -> dict[str, Tensor]:
+    difference: Tensor | None = None
+    """(N, 1, H, W): 1 where the crop shows what the other set lacks."""
+
+    def inputs_for(self, generator: Generator, target: "Crops", view: View | None = None) -> dict[str, Any]:
         """The extra inputs with which `generator` translates these crops into the likes of `target`."""
         known = self._replace(conditions=target.conditions, look=target.look)._asdict()
+        if view is not None and "features" in generator.extra_inputs:
+            known["features"] = view.features
         return {name: known[name] for name in generator.extra_inputs if known.get(name) is not None}
 
 

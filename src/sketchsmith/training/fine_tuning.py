@@ -88,7 +88,10 @@ def start_from_models(trainer: Trainer) -> list[str]:
 
 def _fits(network: nn.Module, stored: dict[str, Tensor]) -> bool:
     wanted = network.state_dict()
-    unused = [name for name in stored if name.endswith((".weight", ".bias")) and name not in wanted]
+    learned = [
+        name for name in stored if name.endswith((".weight", ".bias")) and not name.startswith("backbone.")
+    ]
+    unused = [name for name in learned if name not in wanted]
     return not unused and all(
         name in stored and stored[name].shape == one.shape for name, one in wanted.items()
     )

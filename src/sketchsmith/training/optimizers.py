@@ -34,22 +34,29 @@ def make_capturable(members: Iterable[torch.optim.Optimizer], device: torch.devi
 
 
 def for_generators(config: Optimizer, parameters: Iterable[nn.Parameter]) -> list[torch.optim.Optimizer]:
-    if config.kind != "muon":
-        return [_elementwise(config, parameters, config.learning_rate, config.betas)]
-    kernels: list[nn.Parameter] = []
-    others: list[nn.Parameter] = []
-    for parameter in parameters:
-        (kernels if parameter.ndim == 4 and min(parameter.shape[:2]) > 3 else others).append(parameter)
-    return [
-        Muon(kernels, config.learning_rate, config.betas[0], config.weight_decay),
-        _elementwise(config, others, config.learning_rate, config.betas),
-    ]
+    return _optimizers(config, config.kind == "muon", parameters, config.learning_rate, config.betas)
 
 
 def for_discriminators(config: Optimizer, parameters: list[nn.Parameter]) -> list[torch.optim.Optimizer]:
     # A discriminator's target keeps moving, so it gets no more momentum than the papers give it.
-    betas = (min(0.5, config.betas[0]), config.betas[1])
-    return [_elementwise(config, parameters, config.discriminator_learning_rate, betas)] if parameters else []
+    rate, betas = config.discriminator_learning_rate, (min(0.5, config.betas[0]), config.betas[1])
+    return (
+        _optimizers(config, config.discriminator_kind == "muon", parameters, rate, betas)
+        if parameters
+        else []
+    )
+
+
+def _optimizers(
+    config: Optimizer, muon: bool, parameters: Iterable[nn.Parameter], rate: float, betas: tuple[float, float]
+) -> list[torch.optim.Optimizer]:
+    if not muon:
+        return [_elementwise(config, parameters, rate, betas)]
+    kernels: list[nn.Parameter] = []
+    others: list[nn.Parameter] = []
+    for parameter in parameters:
+        (kernels if parameter.ndim == 4 and min(parameter.shape[:2]) > 3 else others).append(parameter)
+    return [Muon(kernels, rate, betas[0], config.weight_decay), _elementwise(config, others, rate, betas)]
 
 
 def _elementwise(

@@ -11,6 +11,7 @@ from sketchsmith.data.scan import DatasetScan, scan_dataset
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.inference.encoding import Encoding
 from sketchsmith.networks import GENERATORS
+from sketchsmith.networks.config import NO_BACKBONE
 from sketchsmith.recipes.schema import Budget
 from sketchsmith.recipes.tables import Config, flatten, merge
 from sketchsmith.training.fine_tuning import inherited_config, inherited_encodings
@@ -65,7 +66,7 @@ def plan(
     if not scan.paired and (terms := recipe.losses.needing_pairs):
         raise SketchsmithError(
             f"{recipe.method} needs true pairs for {', '.join(terms)}, which compare partners. "
-            f"This data is unpaired: {scan.reason}. Use --method cyclegan, which needs no pairs."
+            f"This data is unpaired: {scan.reason}. Leave out --method, or use cut or cyclegan."
         )
     lines = [f"Data: {_count(scan)} {scan.reason}.", f"Method: {recipe.method}, {why}."]
     return Plan(recipe, scan, profile, lines + notes)
@@ -75,6 +76,16 @@ def _choose_method(config: Config, scan: DatasetScan, profile: DataProfile) -> t
     if "method" in config:
         return profile.method, "as asked"
     if not scan.paired:
+        networks = config.get("networks", {})
+        if (
+            str(config.get("preset", DEFAULT_PRESET)).lower() != DEFAULT_PRESET
+            or networks.get("generator", "lean") != "lean"
+        ):
+            return "cyclegan", "the default without pairs for these networks"
+        if networks.get("backbone") == NO_BACKBONE:
+            return "cyclegan", "the default with no pairs and no backbone"
+        if "cycle" in config.get("losses", {}) or "identity" in config.get("losses", {}):
+            return "cyclegan", "whose terms the settings change"
         return profile.method, profile.reason
     # The config may be about one of the two methods for pairs.
     restoring, inventing = (resolve({"method": METHOD_FOR[job]}) for job in ("restore", "invent"))
@@ -122,8 +133,8 @@ def _fitted_to_data(recipe: Recipe, profile: DataProfile, asked: Config, work: f
         networks["whole_picture"] = profile.needs_whole_picture
     losses = {}
     if profile.encodings["a"].width != profile.encodings["b"].width:
-        losses = {name: 0 for name in recipe.losses.weights if "idt" in TERMS[name].images}
-        if impossible := [name for name in losses if f"losses.{name}" in asked]:
+        losses = {name: 0 for name in recipe.losses.weights if TERMS[name].needs_same_channels}
+        if impossible := [name for name in losses if f"losses.{name}" in asked or TERMS[name].ties_to_input]:
             raise SketchsmithError(f"losses.{impossible[0]} needs A and B to have the same channels.")
     return recipe.changed({"data": changes, "networks": networks, "losses": losses})
 

@@ -1,5 +1,6 @@
 """The end of a run: its model files, what they score as `translate` delivers, and the report."""
 
+import copy
 from functools import partial
 from pathlib import Path
 
@@ -13,9 +14,10 @@ from sketchsmith.inference.detail import measure_detail_gain
 from sketchsmith.inference.model_file import ModelInfo, path_in_run
 from sketchsmith.inference.training_record import add_record
 from sketchsmith.inference.translator import load
+from sketchsmith.networks.backbone import load_backbone
 from sketchsmith.training.loader.cache import Example
 from sketchsmith.training.loop import Loop
-from sketchsmith.training.run.advice import advise
+from sketchsmith.training.run.advice import advise, beside_doing_nothing
 from sketchsmith.training.run.display import summarise
 from sketchsmith.training.run.report import DirectionReport, write_report
 from sketchsmith.training.run.result import Run, known, record_of
@@ -37,6 +39,9 @@ def publish(loop: Loop, about: list[str]) -> Run:
         info = _describe(loop, domain, validation.samples)
         path = models[info.direction] = path_in_run(loop.folder.path, info.direction)
         levels = loop.sampler.dataset.fetch(examples[0], OTHER[domain])[1].pictures[OTHER[domain]]
+        if "features" in generator.extra_inputs:
+            generator = copy.deepcopy(generator)
+            generator.backbone = load_backbone(state.recipe.networks.backbone)
         export(generator, info, levels[:_EXAMPLE_SIDE, :_EXAMPLE_SIDE].cpu().numpy(), path)
         delivered = score_delivered(loop, domain, path) if domain == main else None
         add_record(path, record_of(loop, domain, delivered))
@@ -53,12 +58,18 @@ def publish(loop: Loop, about: list[str]) -> Run:
         loop.validator.validate(main, trainer.best, seen).scores if dataset.paired and held_out else None
     )
     advice = advise(state.history, main, best, on_training) if held_out else None
-    write_report(loop.folder.report, state, reports, about, held_out, advice)
+    untouched = loop.validator.doing_nothing(main)
+    verdict = None if untouched is None else beside_doing_nothing(best.scores[main], untouched)
+    write_report(
+        loop.folder.report, state, reports, about, held_out, " ".join(filter(None, [verdict, advice]))
+    )
 
     shown = known(delivered.means) if delivered else best.scores[main]
     loop.display.say(f"Model: {models[state.recipe.direction]}, from step {best.step} ({summarise(shown)}).")
     if delivered and delivered.inputs:
         loop.display.say(f"Doing nothing scores {summarise(known(delivered.inputs))}. {delivered.verdict}")
+    if verdict:
+        loop.display.say(verdict)
     grid = loop.folder.sample(state.recipe.direction, best.step)
     return Run(loop.folder.path, loop.folder.report, models, state.step, best.scores[main] | shown, grid)
 

@@ -17,6 +17,7 @@ from sketchsmith.utils.validation import Schema, validate
 DEFAULT_METHOD = "csgan-plus"
 DEFAULT_PRESET = "fast"
 UNPAIRED_EVERY = 4
+_BACKBONE_SWITCHES = ("networks.features", "losses.difference_map")
 
 
 class Recipe(Schema):
@@ -45,6 +46,7 @@ class Recipe(Schema):
     def needing_backbone(self) -> list[str]:
         keys = [f"losses.{name}" for name in self.losses.weights if TERMS[name].needs_backbone]
         projected = self.uses_discriminators and DISCRIMINATORS[self.networks.discriminator].needs_backbone
+        keys += [key for key in _BACKBONE_SWITCHES if flatten(self.model_dump()).get(key)]
         return keys + ["networks.discriminator"] * projected
 
     def changed(self, changes: Config) -> "Recipe":
@@ -54,6 +56,8 @@ class Recipe(Schema):
     def _check_pool(self) -> Self:
         if self.step.pool and self.data.large_crops:
             raise ValueError("step.pool holds crops of one size, so it needs data.large_crops = 0")
+        if self.losses.difference_map and self.data.fit == "none":
+            raise ValueError("losses.difference_map is of whole pictures, so data.fit cannot be none")
         return self
 
 
@@ -130,6 +134,8 @@ def _without_backbone(base: Config, asked: Config) -> Config:
             weights[name] = 0
             if term.without_backbone:
                 weights[term.without_backbone] = max(weight, base["losses"].get(term.without_backbone, 0))
+    for table, key in (name.split(".") for name in _BACKBONE_SWITCHES if name not in asked):
+        base = merge(base, {table: {key: False}})
     discriminator = DISCRIMINATORS[base["networks"]["discriminator"]]
     stand_in = discriminator.without_backbone if discriminator.needs_backbone else None
     return merge(base, {"losses": weights, "networks": {"discriminator": stand_in}})

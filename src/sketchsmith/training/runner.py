@@ -14,7 +14,7 @@ from sketchsmith.kernels import layers
 from sketchsmith.networks.backbone import load_backbone
 from sketchsmith.recipes.options import TrainHooks, as_config
 from sketchsmith.recipes.tables import Config, flatten, read_config
-from sketchsmith.training.colour_init import calibrate, init_colour_maps
+from sketchsmith.training.calibration import calibrate, init_colour_maps
 from sketchsmith.training.device_check import check_device
 from sketchsmith.training.distributed import Distributed, init_distributed
 from sketchsmith.training.fine_tuning import start_from_models
@@ -149,6 +149,8 @@ def _run_to_end(loop: Loop, explanation: list[str]) -> Run:
     for line in about:
         loop.display.say(line)
     _begin(loop)
+    if loop.trainer.differences:
+        loop.sampler.locate_difference = loop.trainer.locate_difference
     loop.folder.write_settings(loop.state.recipe)
     loop.run()
     if loop.ended_by_callback:

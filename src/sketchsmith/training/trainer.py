@@ -8,11 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sketchsmith.data.domains import OTHER, TARGET_OF, Domain
+from sketchsmith.data.domains import DOMAINS, OTHER, TARGET_OF, Domain
 from sketchsmith.kernels.cuda_graphs import CudaGraphRunner
 from sketchsmith.kernels.layers import accelerate
 from sketchsmith.networks import build_discriminator, build_generator
 from sketchsmith.networks.backbone import Backbone
+from sketchsmith.networks.difference import DifferenceMap
 from sketchsmith.networks.discriminator import View
 from sketchsmith.networks.generator import Channels, Generator
 from sketchsmith.training import optimizers
@@ -82,14 +83,16 @@ class Trainer:
             self.discriminators[domain] = build_discriminator(recipe.networks, outputs, context)
         self.terms = nn.ModuleDict(
             {
-                f"{name}_{domain}": losses.build(name, domain)
+                f"{name}_{domain}": losses.build(name, domain, self.generators[domain])
                 for name in losses.weights
                 for domain in self.domains
             }
         )
+        self.differences = {domain: DifferenceMap() for domain in DOMAINS if losses.difference_map}
         self.networks = nn.ModuleDict(
             {f"g_{OTHER[domain]}{domain}": one for domain, one in self.generators.items()}
             | {f"d_{domain}": one for domain, one in self.discriminators.items()}
+            | {f"difference_{domain}": one for domain, one in self.differences.items()}
             | {"terms": self.terms}
         )
         for parameter in self.networks.to(self.device).parameters():
@@ -115,6 +118,11 @@ class Trainer:
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
+
+    @torch.no_grad()
+    def locate_difference(self, image: Tensor, domain: Domain) -> Tensor:
+        assert self.backbone is not None
+        return self.differences[domain](self.backbone.forward(image))
 
     def step(self, batch: Batch, number: int, progress: float) -> Logged:
         """Run step `number`, with the share `progress` of the budget spent. Returns the losses by name.
@@ -160,7 +168,9 @@ class Trainer:
         with_identity = [
             domain
             for name, domain, _ in terms
-            if "idt" in TERMS[name].images and not self.generators[domain].mixes_batch
+            if "idt" in TERMS[name].images
+            and not self.generators[domain].mixes_batch
+            and "features" not in self.generators[domain].extra_inputs
         ]
         sees_input = self.recipe.losses.discriminator_sees_input
         return Translations(

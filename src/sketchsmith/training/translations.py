@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
@@ -40,24 +40,31 @@ class Translations:
                 self._views[name, domain] = View(image, self._context(domain), self.backbone)
         return self._views[kind, domain]
 
+    def encode(self, source: View, origin: Domain, domain: Domain) -> list[Tensor]:
+        """A picture that began as a crop of `origin`, through the encoder of `domain`'s generator."""
+        return self.generators[domain].encode(source.image, **self._extra_inputs(source, origin, domain))
+
     def _generate(self, kind: "Kind", domain: Domain) -> Tensor:
         """CSGAN equations 1 to 4."""
         if kind == "real":
             return self.batch[domain].image
         origin = OTHER[domain] if kind == "syn" else domain
         source = self.view("syn", OTHER[domain]) if kind == "cyc" else self.view("real", origin)
-        return self.generators[domain](source.image, **self._extra_inputs(origin, domain))
+        return self.generators[domain](source.image, **self._extra_inputs(source, origin, domain))
 
     def _generate_with_identity(self, domain: Domain) -> dict[str, Tensor]:
         first, second = (
-            {"image": self.batch[origin].image, **self._extra_inputs(origin, domain)}
+            {
+                "image": self.batch[origin].image,
+                **self._extra_inputs(self.view("real", origin), origin, domain),
+            }
             for origin in (OTHER[domain], domain)
         )
         both = self.generators[domain](**{name: torch.cat([first[name], second[name]]) for name in first})
         return dict(zip(("syn", "idt"), both.chunk(2), strict=True))
 
-    def _extra_inputs(self, origin: Domain, domain: Domain) -> dict[str, Tensor]:
-        return self.batch[origin].inputs_for(self.generators[domain], self.batch[domain])
+    def _extra_inputs(self, source: View, origin: Domain, domain: Domain) -> dict[str, Any]:
+        return self.batch[origin].inputs_for(self.generators[domain], self.batch[domain], source)
 
     def _context(self, domain: Domain) -> Tensor | None:
         channels = [self.batch[OTHER[domain]].image] if self.discriminator_sees_input else []

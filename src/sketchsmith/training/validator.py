@@ -15,6 +15,7 @@ from torch.nn import functional
 from sketchsmith.data.domains import OTHER, Domain
 from sketchsmith.images import Picture
 from sketchsmith.inference import canvas
+from sketchsmith.networks.discriminator import View
 from sketchsmith.networks.generator import Generator
 from sketchsmith.training.batch import Crops
 from sketchsmith.training.frechet import FeatureStatistics
@@ -28,6 +29,8 @@ SHOWN = 6
 _MOST_VALIDATED = 24
 _REFERENCE_PICTURES = 32
 _STAND_INS = 4
+# The price of moving a picture's features. One that is moved far, and gets no nearer the targets, is ruined.
+_DRIFT = 0.04
 
 
 class Validation(NamedTuple):
@@ -70,7 +73,8 @@ class Validator:
         for index, example in enumerate(examples[origin]):
             source = self.sampler.whole(example, origin)
             target = self.sampler.whole(examples[domain][index % len(examples[domain])], domain)
-            output = self._generate(generators[domain], source, target)
+            view = View(source.image, backbone=self.trainer.backbone and self.trainer.backbone.forward)
+            output = self._generate(generators[domain], source, target, view)
             row = _pixel_scores(output, target.image) if paired else {}
             if self._by_features:
                 statistics.add(features := self._features(output))
@@ -78,11 +82,10 @@ class Validator:
                     if "look" in generators[domain].extra_inputs:
                         # In the target's own style, or a model would be marked down for having many.
                         in_style = source._replace(likeness=torch.ones_like(source.window[:, :1]))
-                        features = self._features(self._generate(generators[domain], in_style, target))
+                        features = self._features(self._generate(generators[domain], in_style, target, view))
                     row["distance"] = float(perceptual(features, self._features(target.image)))
-                elif origin in generators:
-                    back = self._generate(generators[origin], source._replace(image=output), source)
-                    row["distance"] = float(perceptual(self._features(back), self._features(source.image)))
+                else:
+                    row |= self._movement(source.image, output, features)
             rows.append(row)
             if index < SHOWN:
                 shown = [(source.image, origin), (output, domain), (target.image, domain)][: 2 + paired]
@@ -91,17 +94,31 @@ class Validator:
         scores = {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
         if self._by_features:
             scores["style"] = statistics.distance(self._real_statistics[domain])
-            # A round trip says less than a true partner does, so it only breaks near ties.
-            scores["error"] = scores["style"] + scores.get("distance", 0) * (1 if paired else 0.1)
+            scores["error"] = scores["style"] + (scores["distance"] if paired else _DRIFT * scores["drift"])
         else:
             scores["error"] = 2 * 10 ** (-scores["psnr"] / 20) + 1 - scores["ssim"]
         return Validation(scores, samples)
 
-    def _generate(self, generator: Generator, source: Crops, like: Crops) -> Tensor:
+    def doing_nothing(self, domain: Domain) -> float | None:
+        """Without pairs, the style distance of the held-out inputs themselves, which is also their error."""
+        origin, encodings = OTHER[domain], self.sampler.dataset.profile.encodings
+        if self.sampler.dataset.paired or encodings[origin].width != encodings[domain].width:
+            return None
+        inputs = (self._features(self.sampler.whole(one, origin).image) for one in self.examples[origin])
+        return FeatureStatistics(inputs).distance(self._real_statistics[domain])
+
+    def _movement(self, source: Tensor, output: Tensor, features: list[Tensor]) -> dict[str, float]:
+        """`change` is the median pixel's, in levels of 255, and `drift` is that of the features."""
+        if source.shape != output.shape:
+            return {"drift": 0}
+        change = (output - source).abs().mean(1).median() * 127.5
+        return {"change": float(change), "drift": float(perceptual(features, self._features(source)))}
+
+    def _generate(self, generator: Generator, source: Crops, like: Crops, view: View) -> Tensor:
         generator.eval()
         with self.trainer.autocast():
             # Calling the module itself would compile anew for each size of picture.
-            output = generator.forward(source.image, **source.inputs_for(generator, like))
+            output = generator.forward(source.image, **source.inputs_for(generator, like, view))
         generator.train()
         return output.float().clamp(-1, 1)
 

@@ -1,7 +1,7 @@
 """Batches of crops, as a pure function of the seed and the step. Pictures are cropped on the device."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -37,6 +37,7 @@ class _Crop(NamedTuple):
     conditions: list[float] | None
     summary: Summary
     exposure: float | None = None
+    difference: Tensor | None = None
 
 
 @lru_cache(maxsize=16)
@@ -66,6 +67,9 @@ class Sampler:
         self._pad_multiple = 1 if recipe.data.fit == "square" else multiple
         self._widths = {domain: encoding.width for domain, encoding in dataset.profile.encodings.items()}
         self._noisy = any(getattr(recipe.networks, key, 0) for key in ("noise", "style"))
+        self.locate_difference: Callable[[Tensor, Domain], Tensor] | None = None
+        """If set, unpaired crops come with their part of the whole picture's difference map."""
+        self._differences: dict[tuple[Example, Domain], tuple[Tensor, np.ndarray]] = {}
         self._everything = {domain: dataset.training[domain] + dataset.singles[domain] for domain in DOMAINS}
         most = max(map(len, self._everything.values()))
         self.steps_per_epoch = math.ceil(most / (recipe.data.batch_size * distributed.size))
@@ -186,17 +190,24 @@ class Sampler:
         if self.config.zoom and random.random() < 0.5:
             extent *= np.exp(self.config.zoom * (random.uniform(-1, 1) + random.uniform(-0.3, 0.3, 2)))
         extent = np.minimum(np.rint(extent), full).astype(int)
-        corner = self._corner(decoded, full, extent, random)
+        difference, detail = None, decoded.detail
+        if self.locate_difference and len(domains) == 1:
+            difference, detail = self._difference(example, decoded, domains[0])
+        corner = self._corner(detail, full, extent, random)
         start = corner - (full - size) // 2
         crops = [
             _scaled(_part(decoded.pictures[domain], start, start + extent, self._widths[domain]), shape)
             for domain in domains
         ]
         (left, top), (right, bottom) = corner, corner + extent
+        if difference is not None:
+            whole = functional.interpolate(difference, (int(full[1]), int(full[0])), mode="bilinear")
+            crops.append(functional.interpolate(whole[..., top:bottom, left:right], shape[::-1]))
         # A mirrored picture would contradict a condition such as the direction of the light.
         if self.config.flip and not any(self.dataset.conditions.values()) and random.random() < 0.5:
             crops, left, right = [crop.flip(3) for crop in crops], full[0] - right, full[0] - left
         window = canvas.window((left, top, right, bottom), *full)
+        difference = None if difference is None else crops.pop()
         summaries = [decoded.summaries[domain] for domain in domains]
         return [
             _Crop(
@@ -207,25 +218,39 @@ class Sampler:
                 (partner.brightness - own.brightness) * self.dataset.profile.exposure_varies
                 if len(domains) == 2
                 else None,
+                difference,
             )
             for crop, domain, own, partner in zip(crops, domains, summaries, summaries[::-1], strict=True)
         ]
 
+    def _difference(self, example: Example, decoded: Decoded, domain: Domain) -> tuple[Tensor, np.ndarray]:
+        """A picture's map, and the running sum of where to crop it. They are made on its first use."""
+        if (example, domain) not in self._differences:
+            assert self.locate_difference is not None
+            found = self.locate_difference(self.whole(example, domain).image, domain).to(
+                decoded.pictures[domain].device
+            )
+            cells = (
+                functional.interpolate(found, (DETAIL_CELLS,) * 2, mode="bilinear").flatten().cpu().numpy()
+            )
+            self._differences[example, domain] = found, np.cumsum(cells**2 + 1e-3, dtype=float)
+        return self._differences[example, domain]
+
     def _corner(
-        self, decoded: Decoded, full: np.ndarray, extent: np.ndarray, random: np.random.Generator
+        self, detail: np.ndarray, full: np.ndarray, extent: np.ndarray, random: np.random.Generator
     ) -> np.ndarray:
         if not self.config.focus:
             return random.integers(0, full - extent + 1)
         centre = random.random(2)
         if random.random() < self.config.focus:
-            cell = np.searchsorted(decoded.detail, random.random() * decoded.detail[-1])
+            cell = np.searchsorted(detail, random.random() * detail[-1])
             row, column = divmod(int(cell), DETAIL_CELLS)
             centre = (centre + np.array([column, row])) / DETAIL_CELLS
         # Choosing the centre, not the corner, shows the picture's borders as often as its middle.
         return np.clip(np.rint(centre * full - extent / 2), 0, full - extent).astype(int)
 
     def _stack(self, crops: Sequence[_Crop]) -> Crops:
-        image, windows, conditions, summaries, exposures = zip(*crops, strict=True)
+        image, windows, conditions, summaries, exposures, differences = zip(*crops, strict=True)
         whole = {
             name: send(np.stack([getattr(one, name) for one in summaries]), self.device)
             for name in ("statistics", "overview", "look")
@@ -236,6 +261,7 @@ class Sampler:
             send(windows, self.device, torch.float32),
             send(conditions, self.device, torch.float32) if conditions[0] else None,
             exposure=None if exposures[0] is None else send(exposures, self.device, torch.float32)[:, None],
+            difference=None if differences[0] is None else torch.cat(differences).to(self.device),
             **whole,
         )
 

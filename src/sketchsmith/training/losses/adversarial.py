@@ -7,10 +7,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from sketchsmith.data.domains import OTHER, Domain
 from sketchsmith.networks.discriminator import View
 from sketchsmith.training.losses.term import TERMS, LossTerm
 from sketchsmith.training.translations import Translations
 from sketchsmith.utils.validation import Schema
+
+_LEAST_ATTENTION = 0.3
 
 
 @TERMS.register("adversarial")
@@ -24,21 +27,33 @@ class Adversarial(LossTerm):
     needs_discriminator = True
 
     def forward(self, step: Translations) -> Tensor:
-        return self._loss(step, step.view("syn", self.domain), real=True)
+        return self._loss(step, step.view("syn", self.domain), True, _attention(step, OTHER[self.domain]))
 
     def discriminator_loss(self, step: Translations, fake: View) -> Tensor:
-        return self._loss(step, step.view("real", self.domain), True) + self._loss(step, fake, False)
+        origin = OTHER[self.domain]
+        loss = self._loss(step, step.view("real", self.domain), True, _attention(step, self.domain))
+        loss = loss + self._loss(step, fake, False, _attention(step, origin))
+        if (difference := step.batch[origin].difference) is None:
+            return loss
+        # What both sets show is real in the inputs too. Otherwise a sky is fake if few targets have one.
+        common = 1 - functional.max_pool2d(functional.avg_pool2d(difference, 8, ceil_mode=True), 3, 1, 1)
+        return loss + self._loss(step, step.view("real", origin).in_context_of(fake), True, common)
 
-    def _loss(self, step: Translations, view: View, real: bool) -> Tensor:
-        return gan_loss(step.discriminators[self.domain](view), real, self.options.adversarial_kind)
+    def _loss(self, step: Translations, view: View, real: bool, weights: Tensor | None) -> Tensor:
+        return gan_loss(step.discriminators[self.domain](view), real, self.options.adversarial_kind, weights)
 
 
-def gan_loss(scores: Sequence[Tensor], real: bool, kind: str) -> Tensor:
+def _attention(step: Translations, domain: Domain) -> Tensor | None:
+    difference = step.batch[domain].difference
+    return None if difference is None else _LEAST_ATTENTION + (1 - _LEAST_ATTENTION) * difference
+
+
+def gan_loss(scores: Sequence[Tensor], real: bool, kind: str, weights: Tensor | None = None) -> Tensor:
     """How far score maps are from calling a picture real, or fake. CSGAN equations 8 and 9."""
     if kind == "least-squares":
-        distances = [(score.float() - float(real)).square().mean() for score in scores]
+        maps = [(score.float() - float(real)).square() for score in scores]
     else:
-        distances = [
-            functional.softplus(-score.float() if real else score.float()).mean() for score in scores
-        ]
-    return torch.stack(distances).mean()
+        maps = [functional.softplus(-score.float() if real else score.float()) for score in scores]
+    if weights is not None:
+        maps = [one * functional.interpolate(weights, one.shape[2:], mode="bilinear") for one in maps]
+    return torch.stack([one.mean() for one in maps]).mean()

@@ -22,6 +22,7 @@ class CycleConsistency(_L1):
 class Identity(_L1):
     images = ("real", "idt")
     needs_pairs = ties_to_input = False
+    needs_same_channels = True
 
 
 @TERMS.register("synthesized")

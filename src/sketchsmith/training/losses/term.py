@@ -7,6 +7,7 @@ from pydantic import create_model, model_validator
 from torch import Tensor, nn
 
 from sketchsmith.data.domains import Domain
+from sketchsmith.networks.generator import Generator
 from sketchsmith.utils.registry import OpenTable, Registry
 from sketchsmith.utils.validation import Schema, Weight
 
@@ -26,6 +27,8 @@ class LossTerm(nn.Module):
     images: ClassVar[tuple[Kind, ...]] = ("syn", "real")
     """The pictures that it reads. Only those that some term reads are generated."""
     needs_pairs: ClassVar[bool] = True
+    needs_same_channels: ClassVar[bool] = False
+    """In A and in B."""
     needs_backbone: ClassVar[bool] = False
     without_backbone: ClassVar[str | None] = None
     """The term that takes over a method's weight for it under `--backbone none`."""
@@ -38,6 +41,9 @@ class LossTerm(nn.Module):
     def __init__(self, options: Any, domain: Domain) -> None:
         super().__init__()
         self.options, self.domain = options, domain
+
+    def attach(self, generator: Generator) -> None:
+        """Make any layers whose shapes follow from its domain's generator."""
 
     def forward(self, step: "Translations") -> Tensor:
         """The unweighted loss."""
@@ -56,6 +62,8 @@ class LossConfig(OpenTable):
 
     discriminator_sees_input: bool = False
     both_directions: bool = True
+    difference_map: bool = False
+    """Find where the two sets differ. Crops and the discriminator attend to that, and the rest is kept."""
 
     @classmethod
     def registered_options(cls) -> list[type[Schema]]:
@@ -76,8 +84,11 @@ class LossConfig(OpenTable):
         names = [name for name in self.weights if TERMS[name].needs_pairs]
         return names + ["discriminator_sees_input"] * self.discriminator_sees_input
 
-    def build(self, name: str, domain: Domain) -> LossTerm:
-        return TERMS[name](self.options(TERMS[name].Options), domain)
+    def build(self, name: str, domain: Domain, generator: Generator | None = None) -> LossTerm:
+        term = TERMS[name](self.options(TERMS[name].Options), domain)
+        if generator is not None:
+            term.attach(generator)
+        return term
 
     @model_validator(mode="after")
     def _check_terms(self) -> Self:

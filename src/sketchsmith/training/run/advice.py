@@ -10,6 +10,17 @@ _STILL_FALLING = 0.03
 _OVERFITTING = 1.3
 
 
+def beside_doing_nothing(scores: Mapping[str, float], untouched: float) -> str:
+    """Without pairs. `untouched` is the style distance of the inputs themselves."""
+    facts = (
+        f"The outputs' distance from the targets is {scores['style']:.3f}, and that of doing nothing "
+        f"{untouched:.3f}. Their median pixel is {scores['change']:.0f} levels of 255 from the input's."
+    )
+    if scores["error"] < untouched:
+        return facts
+    return f"{facts} The model does not beat doing nothing: it gains too little for how much it changes."
+
+
 def advise(
     history: Sequence[ValidationResult],
     domain: Domain,

@@ -23,7 +23,9 @@ _SCORES = {
     "error": ("Error", "It picks the best model. Lower is better."),
     "ssim": ("SSIM", "How alike outputs and targets are in structure, up to 1. It rewards blur."),
     "psnr": ("PSNR in dB", "How near the pixels are. Higher is better, and 6 dB more is half the error."),
-    "distance": ("Feature distance", "To the target or, without pairs, after a round trip. Lower is better."),
+    "distance": ("Feature distance", "From each output to its target. Lower is better."),
+    "change": ("Change", "How far the median pixel is from the input's, in levels of 255."),
+    "drift": ("Drift", "How far each output's features are from its input's. A negative's are far."),
     "style": ("Style distance", "From the outputs as a set to the real pictures. Lower is better."),
 }
 
@@ -65,7 +67,7 @@ def write_report(
     directions: Sequence[DirectionReport],
     about: Sequence[str],
     held_out: bool,
-    advice: str | None,
+    advice: str,
 ) -> None:
     scores: dict[str, Series] = defaultdict(lambda: defaultdict(list))
     losses: dict[str, Series] = defaultdict(lambda: defaultdict(list))

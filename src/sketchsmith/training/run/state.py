@@ -36,7 +36,7 @@ class TrainState(Schema, frozen=False):
     def paired(self) -> bool | None:
         """Whether it took its pictures as pairs, as far as that is known."""
         if self.profile:
-            return self.profile.job != "unpaired"
+            return self.profile.paired
         return any("ssim" in one for one in self.history[0].scores.values()) if self.history else None
 
     def add_loss(self, name: str, value: float) -> None:
@@ -54,4 +54,8 @@ class TrainState(Schema, frozen=False):
         """The validation whose weights are kept: the last, if no pictures are held out to choose by."""
         if not held_out:
             return self.history[-1]
-        return min(reversed(self.history), key=lambda result: result.scores[domain]["error"])
+        # An earlier version may have begun the run, and made its error from other scores.
+        alike = [
+            one for one in self.history if one.scores[domain].keys() == self.history[-1].scores[domain].keys()
+        ]
+        return min(reversed(alike), key=lambda result: result.scores[domain]["error"])

@@ -1,4 +1,4 @@
-"""The generators' initialisation from the data: a linear map from one domain's colours to the other's."""
+"""What is fitted to the data before the first step: buffers, difference maps, and a linear map of colours."""
 
 import copy
 
@@ -7,7 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sketchsmith.data.domains import DOMAINS, OTHER
-from sketchsmith.networks.backbone import Backbone
+from sketchsmith.networks.backbone import ALL_STAGES, Backbone, load_backbone
+from sketchsmith.networks.difference import sample_cells
 from sketchsmith.training.frechet import FeatureStatistics
 from sketchsmith.training.loader.sampler import Sampler
 from sketchsmith.training.trainer import Trainer
@@ -16,6 +17,7 @@ from sketchsmith.utils.sampling import subsample
 # One way round is taken as certain when the other is this many times as far from the real pictures.
 _CERTAIN_RATIO = 1.15
 _WEAK_GAIN = 0.3
+_MOST_FOR_DIFFERENCES = 110
 
 
 def calibrate(trainer: Trainer, sampler: Sampler) -> None:
@@ -28,6 +30,19 @@ def calibrate(trainer: Trainer, sampler: Sampler) -> None:
         fitted.calibrate(source.image.cpu(), target.image.cpu(), **inputs)
         for own in (generator, trainer.eval_generators[domain]):
             own.load_state_dict(dict(fitted.named_buffers()), strict=False)
+    if trainer.differences:
+        _fit_difference_maps(trainer, sampler)
+
+
+def _fit_difference_maps(trainer: Trainer, sampler: Sampler) -> None:
+    backbone, cells = load_backbone(trainer.recipe.networks.backbone, ALL_STAGES).to(trainer.device), {}
+    for domain in DOMAINS:
+        examples = subsample(sampler.dataset.training[domain], _MOST_FOR_DIFFERENCES)
+        cells[domain] = torch.stack(
+            [sample_cells(backbone(sampler.whole(one, domain).image)) for one in examples]
+        )
+    for domain, difference in trainer.differences.items():
+        difference.fit(cells[domain], cells[OTHER[domain]])
 
 
 def init_colour_maps(trainer: Trainer, sampler: Sampler) -> None:
@@ -40,6 +55,7 @@ def init_colour_maps(trainer: Trainer, sampler: Sampler) -> None:
         for domain in DOMAINS
     }
     supervised = any(term.fixes_polarity for term in trainer.recipe.losses.terms)
+    edits = sampler.dataset.profile.job == "edit"
     for domain, generator in trainer.generators.items():
         source, target = pixels[OTHER[domain]], pixels[domain]
         if len(source) != len(target):
@@ -51,16 +67,23 @@ def init_colour_maps(trainer: Trainer, sampler: Sampler) -> None:
         else:
             # No term says whether light stays light, and training keeps the polarity that it starts with.
             gain = (target.std(1) / (source.std(1) + 1e-3)).clamp(0.25, 2)
-            if trainer.backbone is not None:
-                before, scale, after = (one.view(-1, 1, 1) for one in (source.mean(1), gain, target.mean(1)))
-                centred = [(image - before) * scale for image in pictures[OTHER[domain]]]
-                gain *= _polarity(trainer.backbone, centred, after, pictures[domain])
+            before, scale, after = (one.view(-1, 1, 1) for one in (source.mean(1), gain, target.mean(1)))
+            centred = [(image - before) * scale for image in pictures[OTHER[domain]]]
+            polarity = _polarity(trainer.backbone, centred, after, pictures[domain], edits)
+            if edits and polarity > 0:
+                generator.init_colour_map(torch.ones_like(gain), torch.zeros_like(gain))
+                continue
+            gain *= polarity
         generator.init_colour_map(gain, target.mean(1) - gain * source.mean(1))
 
 
 @torch.no_grad()
-def _polarity(backbone: Backbone, centred: list[Tensor], mean: Tensor, targets: list[Tensor]) -> float:
-    """1 if the pictures look more like the targets as they are, and -1 if they do as negatives."""
+def _polarity(
+    backbone: Backbone | None, centred: list[Tensor], mean: Tensor, targets: list[Tensor], edits: bool
+) -> float:
+    """-1 if the pictures clearly look more like the targets as negatives, and as a rule 1."""
+    if backbone is None:
+        return 1
     centred, targets = (
         [functional.avg_pool2d(image, 2) for image in subsample(images, 16)] for images in (centred, targets)
     )
@@ -76,6 +99,8 @@ def _polarity(backbone: Backbone, centred: list[Tensor], mean: Tensor, targets: 
     )
     if max(upright, inverted) > _CERTAIN_RATIO * min(upright, inverted):
         return 1 if upright < inverted else -1
+    if edits:
+        return 1
     # Neither resembles the targets, as with label maps. A weak gain then maps background to background.
     return _WEAK_GAIN if _detail_is_light(centred) == _detail_is_light(targets) else -_WEAK_GAIN
 

@@ -1,0 +1,51 @@
+"""The terms that hold an output to its own input, with no pairs and no round trip."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from sketchsmith.data.domains import OTHER
+from sketchsmith.training.losses.term import TERMS, LossTerm
+from sketchsmith.training.translations import Translations
+
+
+@TERMS.register("self_similarity")
+class SelfSimilarity(LossTerm):
+    """Places that look alike in the input must look alike in the output, whatever each now looks like."""
+
+    images = ("syn",)
+    needs_pairs = False
+    needs_backbone = True
+
+    def forward(self, step: Translations) -> Tensor:
+        ours, given = (
+            [functional.avg_pool2d(view.features[1], 2).flatten(2), view.features[2].flatten(2)]
+            for view in (step.view("syn", self.domain), step.view("real", OTHER[self.domain]))
+        )
+        distances = [(a.mT @ a - b.mT @ b).abs().float().mean() for a, b in zip(ours, given, strict=True)]
+        return torch.stack(distances).mean()
+
+
+@TERMS.register("unchanged")
+class Unchanged(LossTerm):
+    """L1 to the input. With a difference map, it has a tenth of its weight where the sets differ."""
+
+    images = ("syn",)
+    needs_pairs = False
+    needs_same_channels = True
+
+    def forward(self, step: Translations) -> Tensor:
+        source = step.batch[OTHER[self.domain]]
+        change = (step.view("syn", self.domain).image - source.image).abs()
+        return (change if source.difference is None else change * (1 - 0.9 * source.difference)).mean()
+
+
+@TERMS.register("overshoot")
+class Overshoot(LossTerm):
+    """How far outputs go past black and white. What fools a discriminator there will be clipped."""
+
+    images = ("syn",)
+    needs_pairs = ties_to_input = False
+
+    def forward(self, step: Translations) -> Tensor:
+        return (step.view("syn", self.domain).image.abs() - 1).relu().mean()
