@@ -1,4 +1,4 @@
-"""Whether two unpaired sets have much in common, as two sets of photos do, or little, as labels and photos."""
+"""Whether unpaired sets have much in common, as two sets of photos do, or little, as labels and photos."""
 
 from collections.abc import Sequence
 

@@ -14,6 +14,7 @@ from sketchsmith.training.translations import Translations
 from sketchsmith.utils.validation import Schema
 
 _LEAST_ATTENTION = 0.3
+_COMMON = 0.4
 
 
 @TERMS.register("adversarial")
@@ -37,7 +38,7 @@ class Adversarial(LossTerm):
             return loss
         # What both sets show is real in the inputs too. Otherwise a sky is fake if few targets have one.
         common = 1 - functional.max_pool2d(functional.avg_pool2d(difference, 8, ceil_mode=True), 3, 1, 1)
-        return loss + self._loss(step, step.view("real", origin).in_context_of(fake), True, common)
+        return loss + _COMMON * self._loss(step, step.view("real", origin).in_context_of(fake), True, common)
 
     def _loss(self, step: Translations, view: View, real: bool, weights: Tensor | None) -> Tensor:
         return gan_loss(step.discriminators[self.domain](view), real, self.options.adversarial_kind, weights)
