@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint check-install bench ring-model
+.PHONY: setup demo test lint check-install check-notebook bench ring-model
 
 setup: .venv/installed
 
@@ -25,6 +25,9 @@ lint: setup
 
 check-install: setup
 	$(BIN)/python .ci/check_install.py
+
+check-notebook: setup
+	$(BIN)/python .ci/check_notebook.py
 
 bench: setup
 	$(BIN)/python -m benchmarks.bench

@@ -66,6 +66,7 @@ def in_miniature(monkeypatch, run):
     )
     monkeypatch.setattr("sketchsmith.networks.pretrained.try_to_load_from_cache", lambda *_, **__: None)
     monkeypatch.setattr(torch.hub, "download_url_to_file", offline)
+    monkeypatch.setattr("sketchsmith.deploy.site.runtime_files", dict)
     monkeypatch.setattr("uvicorn.Server.run", lambda *_, **__: None)
 
 
@@ -102,7 +103,10 @@ def test_the_reference_names_every_setting_and_option():
         for one in table.registered_options()
         for key in one.model_fields
     ]
-    commands = [app[name] for name in ("train", "compare", "reproduce", "translate", "evaluate", "import")]
+    commands = [
+        app[name]
+        for name in ("train", "compare", "reproduce", "translate", "evaluate", "import", "export", "info")
+    ]
     options = [
         one.name for each in commands for one in each.assemble_argument_collection() if one.name[:2] == "--"
     ]

@@ -1,7 +1,9 @@
 """`export --web`: the page on a plain static host, in Chromium."""
 
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -59,6 +61,9 @@ def test_a_drawing_is_translated_in_the_browser_and_goes_nowhere(visit, host, ru
     drawn = pages.picture(page, "#pad")
     pages.expect_picture(page, "#result", model(drawn, seed=4))
     assert not pages.unnamed_controls(page)
+    expect(page.locator("#not-started")).to_have_count(0)
+    page.set_viewport_size(pages.PHONE["viewport"])
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
 
     upload = toy.pair(0, 90, 700)[0]
     pages.upload(page, "Upload a picture", encode_image(upload))
@@ -86,15 +91,35 @@ def test_conditions_start_as_they_were_set_and_trouble_is_explained(visit, host,
     pages.expect_picture(page, "#result", 255 - pages.picture(page, "#pad"))
 
 
-@pytest.mark.parametrize(
-    "details", [{"input": GREY, "detail_gain": 1, "output": GREY}, {"input": MASK, "output": NUMBERS}]
-)
-def test_a_grey_model_takes_colour_and_classes_are_shown_in_colour(visit, host, tmp_path, details):
-    file = write_sharp_model(tmp_path / "model.onnx", **details)
-    sketchsmith.export(file, web=tmp_path)
-    page, model, upload = open_pad(visit, host), sketchsmith.load(file), picture_of(RGB, 80, 50)
+def test_a_grey_model_takes_colour_and_classes_are_shown_in_colour(visit, host, tmp_path):
+    (tmp_path / "settings.toml").touch()
+    write_sharp_model(tmp_path / "AtoB.onnx", input=GREY, output=GREY, detail_gain=1)
+    write_sharp_model(tmp_path / "BtoA.onnx", input=MASK, output=NUMBERS, direction="BtoA")
+    sketchsmith.export(tmp_path, web=tmp_path)
+    page, upload = open_pad(visit, host), picture_of(RGB, 80, 50)
     pages.upload(page, "Upload a picture", encode_image(upload))
-    assert_downloads(page, model.info.output.view(model.translate(upload, {})))
+    for name in ("A to B", "B to A"):
+        page.get_by_label(name).check()
+        model = sketchsmith.load(tmp_path, reverse=name[0] == "B")
+        assert_downloads(page, model.info.output.view(model.translate(upload, {})))
+
+
+def test_the_manuals_five_lines_run(visit, host, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "deploying.md").read_text(encoding="utf-8")
+    lines, files = re.search(r"```js\n(.*?)```", manual, re.DOTALL)[1], web_runtime.runtime_files()
+    (tmp_path / "ort.js").write_bytes(files["ort.js"])
+    (tmp_path / "ort-wasm-simd-threaded.wasm").write_bytes(files["ort.wasm"])
+    (tmp_path / "index.html").write_text(
+        """<script type="importmap">{"imports": {"onnxruntime-web/wasm": "./ort.js"}}</script>
+        <canvas id="canvas" width="50" height="30"></canvas>
+        <script>Object.assign(canvas.getContext("2d"), {fillStyle: "orange"}).fillRect(0, 0, 20, 30)</script>
+        """
+        f'<script type="module">{lines} window.result = [...output.data]</script>'
+    )
+    sketchsmith.export(VERSION_1, tmp_path / "model.onnx")
+    result = visit(host).wait_for_function("window.result").json_value()
+    drawn = toy.paint(np.tile(np.arange(50) < 20, (30, 1)), (255, 165, 0), (0, 0, 0))
+    assert np.abs(np.reshape(result, drawn.shape) - sketchsmith.load(VERSION_1)(drawn)).max() <= 1
 
 
 def test_serve_gives_another_answer_too(visit, run):
