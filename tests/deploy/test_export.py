@@ -41,7 +41,7 @@ CASES = {
     "to class numbers": {"input": LABELS, "output": NUMBERS},
     "masks": {"input": MASK, "output": MASK},
 }
-SIZES = [(53, 41), (32, 32), (9, 150), (20, 11), (1, 1), (3, 2), (300, 270)]
+SIZES = [(53, 41), (32, 32), (9, 150), (20, 11), (1, 1), (3, 2), (150, 130)]
 
 
 @pytest.mark.parametrize("details", CASES.values(), ids=list(CASES))
@@ -59,6 +59,15 @@ def test_scaling_is_pillows_to_the_last_level(tmp_path):
         picture = random.choice(np.uint8([0, 1, 128, 255]), (height, width, 3))
         small = resize(picture, *(max(1, round(side * 0.37)) for side in (width, height)))
         assert np.array_equal(run(picture), resize(small, width, height))
+
+
+def test_a_large_pictures_statistics_come_from_the_same_sample(tmp_path):
+    model, picture = (
+        write_sharp_model(tmp_path / "a.onnx", fit="none", input=GREY),
+        picture_of(GREY, 811, 790),
+    )
+    output = in_onnx_runtime(sketchsmith.export(model, tmp_path / "b.onnx"))(picture)
+    assert (output != sketchsmith.load(model)(picture)).mean() < 0.001
 
 
 def test_a_trained_model_holds_its_seed_and_its_reference(run, tmp_path):

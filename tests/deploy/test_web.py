@@ -141,6 +141,12 @@ def test_a_folder_with_someones_page_gains_nothing(tmp_path, runtime):
     assert "<canvas" in sketchsmith.export(VERSION_1, web=tmp_path, force=True).read_text()
 
 
+def test_a_direction_that_is_left_out_is_taken_down(tmp_path, runtime, tiny_run):
+    for model, files in ((tiny_run, 2), (tiny_run / "AtoB.onnx", 1)):
+        sketchsmith.export(model, web=tmp_path)
+        assert len(list(tmp_path.glob("*.onnx"))) == files
+
+
 @pytest.mark.parametrize("details", [{"input": BANDS}, {"input": NUMBERS}, {"output": BANDS}])
 def test_pixels_that_a_browser_cannot_hold_are_refused(tmp_path, details):
     with pytest.raises(SketchsmithError, match="only 8-bit pictures"):

@@ -96,6 +96,10 @@ def _write(root: Path, count: int, read: Reader, quiet: bool, from_8_bit: bool) 
 def _save(raster: Raster, stem: Path) -> None:
     dtype, channels = raster.samples.dtype.name, raster.samples.shape[2]
     suffix = ".png" if fits_png(dtype, channels, raster.layout) else ".npy"
+    if dtype == "uint8" and channels in (1, 3) and not raster.palette:
+        suffix = (
+            ".ppm"  # Compressing them, and undoing that, would double the time that a run takes to start.
+        )
     try:
         stem.with_suffix(suffix).write_bytes(encode_image(raster, suffix))
     except OSError as error:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from sketchsmith.inference.training_record import TrainingRecord
 from sketchsmith.server.page_files import render_page, static_files, title_of
 from sketchsmith.server.translate_routes import Direction, Limits
 from sketchsmith.utils.files import PathLike
-from sketchsmith.utils.outputs import Outputs, digest
+from sketchsmith.utils.outputs import Outputs, WouldOverwrite, digest
 
 ANSWERS = 8
 """How many seeds a page offers. Each costs its tile of noise."""
@@ -27,6 +28,7 @@ _POLICY = (
     "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; connect-src 'self'; "
     "img-src 'self' blob:; base-uri 'none'; form-action 'none'"
 )
+_MODEL_NAME = "{}-web.onnx"
 _MENTION = re.compile(rb"[\w-]+\.(?:js|css|svg)\b")
 
 
@@ -46,7 +48,7 @@ def write_site(model: PathLike, folder: Path, options: ExportOptions) -> Path:
 
     files, directions = {}, []
     for one in models:
-        name = f"{one.translator.info.direction}-web.onnx"
+        name = _MODEL_NAME.format(one.translator.info.direction)
         files[name] = one.for_a_page(ANSWERS)
         # Or a browser would keep the model of an earlier export.
         directions.append(
@@ -63,6 +65,12 @@ def write_site(model: PathLike, folder: Path, options: ExportOptions) -> Path:
             outputs.require_replaceable(folder / name)
     for name, content in files.items():
         outputs.write(folder / name, content)
+    # An earlier export's other direction would still be published.
+    for stale in folder.glob(_MODEL_NAME.format("?to?")):
+        if stale.name not in files and outputs.wrote(stale):
+            with suppress(WouldOverwrite):
+                outputs.require_replaceable(stale)
+                stale.unlink()
     return folder / "index.html"
 
 

@@ -127,7 +127,9 @@ def _describe_work(model: ModelInfo) -> str:
 
 def _describe_training(record: TrainingRecord) -> dict[str, str | None]:
     data = f"{record.examples:,} {'pairs' if record.paired else 'unpaired pictures'}"
-    pictures = f"{record.scored} {'held-out' if record.held_out else 'training'} pictures"
+    pictures = (
+        f"{record.scored} {'held-out' if record.held_out else 'training'} picture{'s' * (record.scored > 1)}"
+    )
     size = "full size" if record.delivered else "the working size"
     return {
         "Trained": f"{'fine-tuned ' * record.fine_tuned}on {data} for {record.steps:,} steps, with the "

@@ -46,7 +46,8 @@ def download(url: str, file: Path, max_bytes: int, token: str | None = None) -> 
         if error.code == HTTPStatus.NOT_FOUND:
             file.unlink(missing_ok=True)
             raise NotFound(f"There is nothing at {shown}.") from error
-        raise SketchsmithError(f"Cannot download {shown}: status {error.code}, {error.reason}.") from error
+        hint = " It may be private, or its name mistyped." if error.code in (401, 403) else ""
+        raise SketchsmithError(f"Cannot download {shown}: status {error.code}.{hint}") from error
     except (OSError, HTTPException, ValueError) as error:
         if file.is_file():
             return file

@@ -35,6 +35,7 @@ def with_custom_weight(config: dict[str, Any], loss: object) -> dict[str, Any]:
 @contextmanager
 def custom_term(loss: Callable[..., Any] | None) -> Iterator[None]:
     """Within it, `loss` is the term `custom`."""
+    before = TERMS["custom"]
     if isinstance(loss, type) and issubclass(loss, LossTerm):
         TERMS["custom"] = loss
     elif callable(loss) and not isinstance(loss, type):
@@ -44,7 +45,7 @@ def custom_term(loss: Callable[..., Any] | None) -> Iterator[None]:
     try:
         yield
     finally:
-        TERMS["custom"] = Absent
+        TERMS["custom"] = before
 
 
 def _comparing_with(loss: Callable[..., Any]) -> type[LossTerm]:
