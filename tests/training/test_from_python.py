@@ -61,7 +61,7 @@ def test_measurements_keep_their_units_and_unequal_stacks_are_unpaired(tmp_path)
     heights = np.float32(A[..., 0]) * 3.5 - 100
     profile = state(train((heights, B[:7]), tmp_path, method="gan")).profile
     encoding = profile.encodings["a"]
-    assert (profile.job, encoding.dtype, encoding.channels) == ("unpaired", "float32", 1)
+    assert (profile.paired, encoding.dtype, encoding.channels) == (False, "float32", 1)
     assert encoding.low[0] < heights.min() < heights.max() < encoding.high[0]
 
 

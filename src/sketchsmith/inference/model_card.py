@@ -21,6 +21,7 @@ _SCORE_TITLES = {
     "iou": "IoU",
     "distance": "feature distance",
     "style": "style distance",
+    "change": "median change in levels",
 }
 
 

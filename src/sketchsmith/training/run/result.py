@@ -48,6 +48,8 @@ def record_of(loop: Loop, domain: Domain, delivered: Scores | None) -> TrainingR
     """Of the model that generates `domain`."""
     recipe, held_out = loop.state.recipe, loop.validator.truly_held_out
     best = loop.state.best(domain, held_out)
+    style = loop.validator.doing_nothing(domain)
+    doing_nothing = known(delivered.inputs or {} if delivered else {"style": style})
     return TrainingRecord(
         sketchsmith=version("sketchsmith"),
         preset=recipe.preset,
@@ -64,5 +66,5 @@ def record_of(loop: Loop, domain: Domain, delivered: Scores | None) -> TrainingR
         scored=delivered.pairs if delivered else len(loop.validator.examples[OTHER[domain]]),
         delivered=delivered is not None,
         scores=known(delivered.means) if delivered else best.scores[domain],
-        doing_nothing=known(delivered.inputs) if delivered and delivered.inputs else None,
+        doing_nothing=doing_nothing or None,
     )
