@@ -110,7 +110,7 @@ def test_without_a_test_folder_no_run_sees_the_pictures_set_aside(pairs, tmp_pat
 
 def test_unpaired_data_gets_the_methods_and_metrics_that_need_no_pairs(tmp_path, quick_export):
     result = sketchsmith.compare(toy.write_unpaired(tmp_path / "data", 20), tmp_path / "out", **OPTIONS)
-    assert list(result.results) == ["gan", "dualgan", "cyclegan"]
+    assert list(result.results) == ["gan", "dualgan", "cyclegan", "cut", "cut-plus"]
     assert result["cyclegan"]["ssim"] is None and "not pairs" in result.missing["ssim"]
 
 

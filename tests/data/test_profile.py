@@ -117,7 +117,7 @@ def test_data_check_says_what_train_would_choose(command, tmp_path, monkeypatch)
         json.loads(command("data", "check", data, "--json", *options)[1])["method"]
         for options in (["--pairing", "paired"], ["--pairing", "unpaired"])
     ]
-    assert found == ["csgan-plus", "cyclegan"]
+    assert found == ["csgan-plus", "cut-plus"]
 
 
 def test_a_narrow_range_is_checked_in_its_own_levels(command, tmp_path, monkeypatch):

@@ -35,7 +35,7 @@ def test_the_first_lines_say_which_method_and_why(command, pairs, small_config, 
     assert err.splitlines()[1].startswith("Method: restore, since the targets follow from their inputs")
     assert re.search(r"left  held out: SSIM 0\.\d+", err)
     err = command("train", toy.write_unpaired(tmp_path / "data"), "--out", tmp_path / "b", *options)[2]
-    assert err.splitlines()[1] == "Method: cyclegan, the default for unpaired data."
+    assert err.splitlines()[1] == "Method: cyclegan, the default with no pairs and no backbone."
 
 
 def test_the_run_folder_holds_settings_logs_samples_report_and_models(run):

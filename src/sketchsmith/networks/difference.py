@@ -10,11 +10,13 @@ from sketchsmith.networks.backbone import WIDTHS, standardised
 
 _SHALLOW = sum(WIDTHS)
 _SAMPLED_CELLS = 16
-_STEPS, _PICTURES_IN_A_STEP, _RATE = 200, 8, 3e-3
-# The share of the other set's cells, the likeliest to be mistaken, that must score low.
-_HARDEST = 1 / 32
+_STEPS, _PICTURES_IN_A_STEP, _CELLS_IN_A_STEP, _RATE = 200, 8, 64, 3e-3
+# Of each picture of the other set, so many cells that are likeliest to be mistaken must score low.
+_HARDEST = 2
 # For each cell that the coarse classifier gets wrong, so many are taken to be common to both sets.
 _COMMON_PER_MISTAKE, _MOST_COMMON = 5, 0.7
+
+Cells = tuple[Tensor, Tensor]
 
 
 class DifferenceMap(nn.Module):
@@ -35,19 +37,20 @@ class DifferenceMap(nn.Module):
     def fit(self, own: Tensor, other: Tensor) -> None:
         """Each is a stack of pictures' `sample_cells`."""
 
-        def coarse_loss(score: nn.Module, ours: Tensor, theirs: Tensor) -> Tensor:
-            hardest = score(other[theirs, :, _SHALLOW:]).topk(round(_HARDEST * other.shape[1]), 1).values
-            return (
-                functional.softplus(-score(own[ours, :, _SHALLOW:])).mean()
-                + functional.softplus(hardest).mean()
-            )
+        (own_shallow, own_deep), (other_shallow, other_deep) = (
+            one.tensor_split([_SHALLOW], 2) for one in (own, other)
+        )
 
-        def fine_loss(score: nn.Module, ours: Tensor, theirs: Tensor) -> Tensor:
-            found = functional.binary_cross_entropy_with_logits(score(own[ours, :, :_SHALLOW]), labels[ours])
-            return found + 0.3 * functional.softplus(score(other[theirs, :, :_SHALLOW])).mean()
+        def coarse_loss(score: nn.Module, ours: Cells, theirs: Cells) -> Tensor:
+            hardest = score(other_deep[theirs]).topk(_HARDEST, 1).values
+            return functional.softplus(-score(own_deep[ours])).mean() + functional.softplus(hardest).mean()
+
+        def fine_loss(score: nn.Module, ours: Cells, theirs: Cells) -> Tensor:
+            found = functional.binary_cross_entropy_with_logits(score(own_shallow[ours]), labels[ours])
+            return found + 0.3 * functional.softplus(score(other_shallow[theirs])).mean()
 
         counts = len(own), len(other)
-        scores = _trained(own.shape[2] - _SHALLOW, coarse_loss, counts)(own[..., _SHALLOW:])
+        scores = _trained(own_deep.shape[2], coarse_loss, counts)(own_deep)
         common = min(_MOST_COMMON, _COMMON_PER_MISTAKE * float((scores < 0).float().mean()))
         labels = (scores >= scores.quantile(common)).float()
         self.classifier.load_state_dict(_trained(_SHALLOW, fine_loss, counts).state_dict())
@@ -73,13 +76,16 @@ def _classifier(inputs: int) -> nn.Module:
 
 
 def _trained(
-    inputs: int, loss: Callable[[nn.Module, Tensor, Tensor], Tensor], counts: tuple[int, int]
+    inputs: int, loss: Callable[[nn.Module, Cells, Cells], Tensor], counts: tuple[int, int]
 ) -> nn.Module:
     classifier = _classifier(inputs)
     optimizer = torch.optim.AdamW(classifier.parameters(), _RATE, weight_decay=0.1, fused=True)
     for step in range(_STEPS):
         optimizer.param_groups[0]["lr"] = _RATE * min(1, 2 - 2 * step / _STEPS)
-        loss(classifier, *(torch.randint(count, (_PICTURES_IN_A_STEP,)) for count in counts)).backward()
+        cells = torch.randperm(_SAMPLED_CELLS**2)[:_CELLS_IN_A_STEP]
+        loss(
+            classifier, *((torch.randint(count, (_PICTURES_IN_A_STEP, 1)), cells) for count in counts)
+        ).backward()
         optimizer.step()
         optimizer.zero_grad()
     return classifier.requires_grad_(False)

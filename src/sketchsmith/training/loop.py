@@ -161,7 +161,8 @@ class Loop:
     def _validation_is_due(self) -> bool:
         """Validations are evenly spaced, and fewer in a short run, where scoring would eat the budget."""
         state, minutes = self.state, self.state.recipe.budget.minutes
-        worth = 2 * minutes if minutes else (self.total_steps or 0) / 25
+        steps = self.total_steps or 0
+        worth = 2 * minutes if minutes else min(steps / 25, 4 + steps / 300)
         count = min(20 if worth < 200 else 50, max(2, math.ceil(worth)))
         last = state.history[-1] if state.history else None
         passed = self.progress(last.step, last.seconds) if last else 0

@@ -50,6 +50,7 @@ class Validator:
             if self.truly_held_out
             else {domain: examples[:_STAND_INS] for domain, examples in dataset.training.items()}
         )
+        self._views: dict[tuple[Example, Domain], View] = {}
         self._by_features = trainer.recipe.data.best_by == "features" or not dataset.paired
         self._real_statistics = {
             domain: FeatureStatistics(
@@ -73,19 +74,21 @@ class Validator:
         for index, example in enumerate(examples[origin]):
             source = self.sampler.whole(example, origin)
             target = self.sampler.whole(examples[domain][index % len(examples[domain])], domain)
-            view = View(source.image, backbone=self.trainer.backbone and self.trainer.backbone.forward)
-            output = self._generate(generators[domain], source, target, view)
+            generator, view = generators[domain], self._view(example, origin, source.image)
+            output = scored = self._generate(generator, source, target, view)
             row = _pixel_scores(output, target.image) if paired else {}
             if self._by_features:
-                statistics.add(features := self._features(output))
+                if paired and "look" in generator.extra_inputs:
+                    # In the target's own style, or a model would be marked down for having many.
+                    in_style = source._replace(likeness=torch.ones_like(source.window[:, :1]))
+                    scored = self._generate(generator, in_style, target, view)
+                statistics.add(features := self._features(scored))
                 if paired:
-                    if "look" in generators[domain].extra_inputs:
-                        # In the target's own style, or a model would be marked down for having many.
-                        in_style = source._replace(likeness=torch.ones_like(source.window[:, :1]))
-                        features = self._features(self._generate(generators[domain], in_style, target, view))
-                    row["distance"] = float(perceptual(features, self._features(target.image)))
+                    row["distance"] = float(
+                        perceptual(features, self._view(example, domain, target.image).features)
+                    )
                 else:
-                    row |= self._movement(source.image, output, features)
+                    row |= _movement(view, output, features)
             rows.append(row)
             if index < SHOWN:
                 shown = [(source.image, origin), (output, domain), (target.image, domain)][: 2 + paired]
@@ -107,12 +110,10 @@ class Validator:
         inputs = (self._features(self.sampler.whole(one, origin).image) for one in self.examples[origin])
         return FeatureStatistics(inputs).distance(self._real_statistics[domain])
 
-    def _movement(self, source: Tensor, output: Tensor, features: list[Tensor]) -> dict[str, float]:
-        """`change` is the median pixel's, in levels of 255, and `drift` is that of the features."""
-        if source.shape != output.shape:
-            return {"drift": 0}
-        change = (output - source).abs().mean(1).median() * 127.5
-        return {"change": float(change), "drift": float(perceptual(features, self._features(source)))}
+    def _view(self, example: Example, domain: Domain, image: Tensor) -> View:
+        """It is kept, since a real picture's features are the same at every validation."""
+        view = View(image, backbone=self._features)
+        return self._views.setdefault((example, domain), view) if self._by_features else view
 
     def _generate(self, generator: Generator, source: Crops, like: Crops, view: View) -> Tensor:
         generator.eval()
@@ -134,6 +135,14 @@ class Validator:
     def _picture(self, image: Tensor, domain: Domain) -> Picture:
         encoding = self.sampler.dataset.profile.encodings[domain]
         return encoding.view_levels(encoding.to_levels(image.cpu().numpy()))
+
+
+def _movement(source: View, output: Tensor, features: list[Tensor]) -> dict[str, float]:
+    """`change` is the median pixel's, in levels of 255, and `drift` is that of the features."""
+    if source.image.shape != output.shape:
+        return {"drift": 0}
+    change = (output - source.image).abs().mean(1).median() * 127.5
+    return {"change": float(change), "drift": float(perceptual(features, source.features))}
 
 
 def _pixel_scores(output: Tensor, target: Tensor) -> dict[str, float]:

@@ -16,6 +16,7 @@ class SelfSimilarity(LossTerm):
     images = ("syn",)
     needs_pairs = False
     needs_backbone = True
+    without_backbone = "patch_nce"
 
     def forward(self, step: Translations) -> Tensor:
         ours, given = (

@@ -1,0 +1,102 @@
+"""Without pairs: what the data decides, where the sets differ, and that nothing else is changed."""
+
+import jobs
+import numpy as np
+import pytest
+import torch
+import toy
+from safetensors.torch import load_file
+from torch.nn import functional
+
+import sketchsmith
+from sketchsmith.data.layout import find_layout
+from sketchsmith.images import write_image
+from sketchsmith.networks.difference import DifferenceMap
+from sketchsmith.training.losses.patch_nce import info_nce
+from sketchsmith.training.plan import plan
+from sketchsmith.training.run.advice import beside_doing_nothing
+
+
+def scene(seed, colour):
+    """A box of the set's own colour, on a ground that both sets share."""
+    mask = np.zeros((64, 64), bool)
+    top, left = np.random.default_rng(seed).integers(0, 40, 2)
+    mask[top : top + 24, left : left + 24] = True
+    ground = jobs.as_bytes(0.45 + 0.3 * jobs.field(seed, 3, 64))
+    return np.where(mask[..., None], colour, ground).astype(np.uint8), mask
+
+
+@pytest.fixture(scope="module")
+def scenes(tmp_path_factory):
+    root = tmp_path_factory.mktemp("scenes")
+    for seed in range(16):
+        write_image(root / "trainA" / f"a{seed}.png", scene(seed, toy.RED)[0])
+        write_image(root / "trainB" / f"b{seed}.png", scene(100 + seed, toy.BLUE)[0])
+    return root
+
+
+def settings(backbone, **changes):
+    networks = {"backbone": str(backbone), "widths": [8, 16]}
+    return {"networks": networks, "data": {"crop": 32, "held_out": 0.25}} | changes
+
+
+def test_alike_sets_are_edited_and_unlike_ones_are_drawn_anew(scenes, tmp_path):
+    alike, unlike = (
+        plan(find_layout(data), {}, "Settings") for data in (scenes, toy.write_unpaired(tmp_path))
+    )
+    assert [one.recipe.method for one in (alike, unlike)] == ["cut-plus", "cut-plus"]
+    assert [one.recipe.losses.difference_map for one in (alike, unlike)] == [True, False]
+    assert "much in common" in alike.explanation[1] and "little in common" in unlike.explanation[1]
+
+
+@pytest.mark.parametrize("method", ["cyclegan", "cut"])
+def test_a_model_of_alike_sets_starts_at_the_identity(scenes, backbone, tmp_path, no_export, method):
+    sketchsmith.train(scenes, tmp_path, steps=1, method=method, config=settings(backbone), quiet=True)
+    gains = load_file(tmp_path / "checkpoint.safetensors")["networks.g_ab.gain"]
+    assert gains.flatten().tolist() == pytest.approx([1, 1, 1], abs=0.01)
+
+
+def test_the_default_changes_the_subject_alone_in_both_directions(scenes, backbone, tmp_path):
+    config = settings(backbone, step={"reverse_every": 1})
+    run = sketchsmith.train(scenes, tmp_path, steps=120, config=config, quiet=True)
+    for reverse, given, wanted in ((False, toy.RED, toy.BLUE), (True, toy.BLUE, toy.RED)):
+        model, (picture, mask) = sketchsmith.load(run, reverse=reverse), scene(500, given)
+        output = model(picture).astype(float)
+        assert np.abs(output[mask] - wanted).mean() < 0.5 * np.abs(output[mask] - given).mean()
+        assert np.median(np.abs(output - picture)[~mask]) < 8
+    large = np.tile(picture, (1, 10, 1))
+    whole = model(large, native=True)
+    model.info = model.info.model_copy(update={"tile": 200})
+    assert np.abs(model(large, native=True).astype(int) - whole).max() <= 1
+    assert "that of doing nothing" in run.report.read_text(encoding="utf-8")
+
+
+def test_the_map_marks_what_one_set_lacks_and_not_what_is_only_commoner_in_it():
+    torch.manual_seed(0)
+    subject, sky = torch.randn(2, 960)
+
+    def cells(subjects, with_sky):
+        pictures = torch.randn(20, 256, 960)
+        pictures[:, :64] += subjects * subject
+        pictures[:with_sky, 192:] += sky
+        return pictures
+
+    difference, own = DifferenceMap(), cells(1, 12)
+    difference.fit(own, cells(0, 4))
+    chances = difference.classifier(own[:12, :, :448]).sigmoid()
+    assert chances[:, :64].mean() > 0.8 and chances[:, 192:].mean() < 0.2
+
+
+def test_patch_nce_equals_its_equation():
+    queries, keys = functional.normalize(torch.randn(2, 1, 5, 8), dim=3)
+    terms = []
+    for place, query in enumerate(queries[0]):
+        scores = (keys[0] @ query / 0.07).exp()
+        terms.append(-(scores[place] / scores.sum()).log())
+    assert info_nce(queries, keys, 0.07) == pytest.approx(np.mean(terms), rel=1e-4)
+
+
+def test_a_run_says_when_it_does_not_beat_doing_nothing():
+    scores = {"style": 0.063, "change": 98, "error": 0.09}
+    assert "does not beat" in beside_doing_nothing(scores, 0.066)
+    assert "does not beat" not in beside_doing_nothing(scores, 0.3)
