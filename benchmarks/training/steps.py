@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 from torch.utils.flop_counter import FlopCounterMode
@@ -23,8 +23,6 @@ from sketchsmith.training.batch import Crops
 from sketchsmith.training.hardware import prepared, working_dtype
 from sketchsmith.training.recipe import resolve
 from sketchsmith.training.trainer import Trainer
-
-Result = TypeVar("Result")
 
 
 class Cost(NamedTuple):

@@ -7,14 +7,11 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 import torch
 from torch import Tensor, distributed
 
 from sketchsmith.errors import SketchsmithError
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -64,7 +61,7 @@ class Distributed:
             distributed.all_reduce(values, distributed.ReduceOp.MAX)
         return values[0].item(), bool(values[1])
 
-    def broadcast(self, value: Value) -> Value:
+    def broadcast[Value](self, value: Value) -> Value:
         values = [value]
         if self.size > 1:
             with _peers_alive():

@@ -4,10 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, get_args, get_type_hints
-
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
+from typing import Annotated, Any, TypedDict, get_args, get_type_hints
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ def declared(options: type) -> dict[str, tuple[Any, Option]]:
     return {name: get_args(hint) for name, hint in get_type_hints(options, include_extras=True).items()}
 
 
-def with_keywords(
+def with_keywords[**Parameters, Result](
     annotations: dict[str, Any], defaults: dict[str, Any]
 ) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
     """Spell a function's `**options` out in its signature. It is then given all of them, and no other."""
@@ -63,7 +60,9 @@ def with_keywords(
     return decorate
 
 
-def takes(options: type) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
+def takes[**Parameters, Result](
+    options: type,
+) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
     """For a function that ends in `**options: Unpack[options]`."""
     found = declared(options)
     return with_keywords(

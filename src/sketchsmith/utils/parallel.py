@@ -4,14 +4,11 @@ import os
 import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import TypeVar
 
 from sketchsmith.errors import SketchsmithError
 
 MOST_WORKERS = 8
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _worker = threading.local()
 

@@ -4,19 +4,15 @@ import pkgutil
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, create_model, model_validator
 
 from sketchsmith.utils.validation import Schema, suggest
 
-Entry = TypeVar("Entry", bound=type)
-Registered = TypeVar("Registered", bound=type)
-Options = TypeVar("Options", bound=Schema)
 
-
-class Registry(dict[str, Entry]):
-    def register(self, name: str) -> Callable[[Registered], Registered]:
+class Registry[Entry: type](dict[str, Entry]):
+    def register[Registered: type](self, name: str) -> Callable[[Registered], Registered]:
         """A class decorator."""
 
         def add(entry: Any) -> Any:
@@ -47,7 +43,7 @@ class OpenTable(BaseModel):
     def registered_options(cls) -> list[type[Schema]]:
         raise NotImplementedError
 
-    def options(self, schema: type[Options]) -> Options:
+    def options[Options: Schema](self, schema: type[Options]) -> Options:
         return schema.model_construct(**{key: getattr(self, key) for key in schema.model_fields})
 
     @model_validator(mode="before")

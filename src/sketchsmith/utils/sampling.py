@@ -2,9 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
 def subsample[Item](items: Sequence[Item], most: int) -> Sequence[Item]:

@@ -3,14 +3,12 @@
 import tomllib
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.utils.files import PathLike, read_text
-
-Model = TypeVar("Model", bound=BaseModel)
 
 Weight = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
