@@ -6,10 +6,12 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sketchsmith.utils.keywords import Parameters, Result, declared, with_keywords
+from sketchsmith.utils.keywords import declared, with_keywords
 
 
-def with_options(options: type) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
+def with_options[**Parameters, Result](
+    options: type,
+) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
     found = declared(options)
     return with_keywords(
         {
