@@ -17,7 +17,7 @@ from sketchsmith.inference.translator import Translator, choose_scale
 from sketchsmith.inference.variation import SEEDS
 from sketchsmith.server.bodies import FileFormat, gives, picture_response, read_body, takes
 from sketchsmith.server.options import DEFAULTS
-from sketchsmith.server.work_queue import PICTURES_AT_ONCE, Result, WorkQueue
+from sketchsmith.server.work_queue import PICTURES_AT_ONCE, WorkQueue
 
 _OPTIONS = ("reverse", "native", "scale", "format", "seed")
 _FORMAT_OF: dict[str, FileFormat] = {".png": "png", ".tif": "tiff", ".npy": "npy"}
@@ -133,7 +133,7 @@ class Uploads:
         self.limits = limits
         self._queue = WorkQueue("uploads", threads=PICTURES_AT_ONCE, places=limits.jobs)
 
-    async def run(
+    async def run[Result](
         self, request: Request, job: Callable[[Raster], Result], max_pixels: int | None = None
     ) -> Result:
         with self._queue.place_held():
