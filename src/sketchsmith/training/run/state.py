@@ -1,11 +1,15 @@
 """What a run knows about itself apart from tensors. It is stored in the checkpoint."""
 
+from itertools import accumulate
+
 from sketchsmith.data.domains import Domain
 from sketchsmith.data.profile import DataProfile
 from sketchsmith.training.recipe import Recipe
 from sketchsmith.utils.validation import Schema
 
 FORMAT_VERSION = 2
+# Without pairs, the error of a few pictures is too noisy to prefer an earlier model by less than this.
+_SLACK_WITHOUT_PAIRS = 1.2
 
 
 class ValidationResult(Schema):
@@ -58,4 +62,7 @@ class TrainState(Schema, frozen=False):
         alike = [
             one for one in self.history if one.scores[domain].keys() == self.history[-1].scores[domain].keys()
         ]
-        return min(reversed(alike), key=lambda result: result.scores[domain]["error"])
+        errors = [one.scores[domain]["error"] for one in alike]
+        slack = _SLACK_WITHOUT_PAIRS if "drift" in alike[-1].scores[domain] else 1
+        records = zip(alike, errors, accumulate(errors, min), strict=True)
+        return [one for one, error, lowest in records if error <= max(lowest, slack * lowest)][-1]
