@@ -13,8 +13,9 @@ from sketchsmith.training.losses.term import TERMS, LossTerm
 from sketchsmith.training.translations import Translations
 from sketchsmith.utils.validation import Schema
 
-_LEAST_ATTENTION = 0.3
-_COMMON = 0.4
+_LEAST_ATTENTION = 0.15
+# With more, the parts of the subject that the map misses teach that the subject is real.
+_COMMON = 0.1
 
 
 @TERMS.register("adversarial")

@@ -29,7 +29,7 @@ class SelfSimilarity(LossTerm):
 
 @TERMS.register("unchanged")
 class Unchanged(LossTerm):
-    """L1 to the input. With a difference map, it has a tenth of its weight where the sets differ."""
+    """L1 to the input. With a difference map, it has little weight where the sets differ."""
 
     images = ("syn",)
     needs_pairs = False
@@ -38,7 +38,7 @@ class Unchanged(LossTerm):
     def forward(self, step: Translations) -> Tensor:
         source = step.batch[OTHER[self.domain]]
         change = (step.view("syn", self.domain).image - source.image).abs()
-        return (change if source.difference is None else change * (1 - 0.9 * source.difference)).mean()
+        return (change if source.difference is None else change * (1 - 0.98 * source.difference)).mean()
 
 
 @TERMS.register("overshoot")
