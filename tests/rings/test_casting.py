@@ -64,6 +64,16 @@ def test_check_names_each_fault_and_export_refuses_it(ring_of, strands, wire, fa
     assert rings.check(faulty.resized(wire=max(wire, 1.5))).castable
 
 
+def test_an_edit_joins_steep_wires_that_turn_away_before_they_meet():
+    angles = (61.601, 135.382, 153.61, 246.927, 344.859)
+    levels = ((0.715, 0.859, -0.268, 0.753, -0.127), (0.933, 1.053, 0.115, 0.965, 0.233))
+    strands = [{"points": list(zip(angles, each, strict=True))} for each in levels]
+    grazing = Ring(bore=13.447, height=23.94, wire=1.668, degree=2, strands=strands)
+    shop = rings.Shop(limits={"min_strength": 0.01})
+    assert [each.name for each in rings.check(grazing, shop).findings if not each.passed] == ["joints"]
+    assert rings.check(grazing.edited(shop=shop).ring, shop).castable
+
+
 def test_shared_metal_is_weighed_once(ring_of):
     torus = 2 * math.pi**2 * (17.3 + 1.5) / 2 * 0.75**2
     for copies in (1, 2):

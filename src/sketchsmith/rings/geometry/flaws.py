@@ -93,11 +93,23 @@ def _loose_strands(band: Band, outlines: Sequence[Outline], limits: Limits) -> I
     joined, rest = [0], list(range(1, len(outlines)))
     while rest:
         distance, held, new = min((closest[held][new], held, new) for held in joined for new in rest)
+        column = int(distances[held, new].argmin())
+        if distance <= sound < abs(centres[held, column] - centres[new, column]):
+            # That distance takes steep wires to run straight on, but one may turn away before they meet.
+            distance = max(distance, _least_distance(band, centres[[held, new]], column) - _HAIR)
         if distance > sound:
-            angle = float(distances[held, new].argmin() * 360 / _COLUMNS)
-            yield Flaw("loose", angle, (held, new), 1 + distance - sound)
+            yield Flaw("loose", column * 360 / _COLUMNS, (held, new), 1 + distance - sound)
         joined.append(new)
         rest.remove(new)
+
+
+def _least_distance(band: Band, centres: Floats, column: int) -> float:
+    """Between two centre lines, within a wire's width of `column`."""
+    step = band.circumference / _COLUMNS
+    offsets = np.arange(-int(band.wire / step) - 1, int(band.wire / step) + 2)
+    first, second = step * offsets + 1j * centres.take(column + offsets, axis=1, mode="wrap")
+    pieces, ways = np.diff(second), first[:, None] - second[:-1]
+    return float(np.abs(ways - (ways / pieces).real.clip(0, 1) * pieces).min())
 
 
 def _narrow_openings(band: Band, outlines: Sequence[Outline], limits: Limits) -> Iterator[Flaw]:
