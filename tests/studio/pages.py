@@ -2,11 +2,13 @@
 
 import base64
 import time
+from functools import cache
 
 import numpy as np
 from playwright.sync_api import expect
 from server.serving import PATIENCE
 
+from sketchsmith import rings
 from sketchsmith.images import encode_image, read_image
 from sketchsmith.rings import Ring, from_share_code
 
@@ -42,16 +44,27 @@ def expect_design(page, ring):
     wait_until(page, lambda: design_on(page) == ring)
 
 
-def expect_picture(page, selector, expected):
-    """Wait for just this picture, whether it was sent as PNG or as JPEG."""
-    forms = [form.astype(int) for form in (expected, read_image(encode_image(expected, ".jpg")))]
-
+def _expect(page, selector, expected_at):
     def is_shown():
         shown = picture(page, selector)
-        return shown.shape == expected.shape and any(np.abs(shown - form).max() <= 3 for form in forms)
+        expected = expected_at(max(len(shown), 32))
+        forms = (expected, read_image(encode_image(expected, ".jpg")))
+        return shown.shape == expected.shape and any(
+            np.abs(shown - form.astype(int)).max() <= 3 for form in forms
+        )
 
     expect(page.locator(f"{selector}[src]")).to_be_visible()
     wait_until(page, is_shown)
+
+
+def expect_picture(page, selector, expected):
+    """Wait for just this picture, whether it was sent as PNG or as JPEG."""
+    _expect(page, selector, lambda _: expected)
+
+
+def expect_preview(page, ring, **options):
+    """Wait for the ring's render, at either size."""
+    _expect(page, "#preview", cache(lambda pixels: rings.render(ring, pixels=pixels, **options)))
 
 
 def button(page, name):

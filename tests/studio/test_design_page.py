@@ -31,7 +31,7 @@ def test_design_share_reopen_and_download(open_ring, visit, studio, shop):
     page.get_by_label("Wire", exact=True).fill("1.8")
     ring = ring.resized(wire=1.8)
     page.get_by_role("slider", name="Light").fill("45")
-    expect_picture(page, "#preview", rings.render(ring, light=45))
+    pages.expect_preview(page, ring, light=45)
     expect(page.locator("#price")).to_have_text(f"{rings.price(ring, shop):,.2f} EUR")
     expect(page.locator("#weight")).to_have_text(f"{rings.check(ring).weight:.2f} g")
     expect(page.locator("#castable")).to_contain_text("Ready to cast")
@@ -81,13 +81,13 @@ def test_one_drag_is_one_undo(open_ring):
     expect(button(page, "Undo")).to_be_disabled()
 
 
-def test_dragging_turns_the_preview_and_its_sketch(open_ring):
+def test_dragging_turns_the_preview_and_its_sketch_and_a_rest_sharpens_it(open_ring):
     page = open_ring()
     button(page, "Sketch").click()
     x, y = map(round, pages.place_on(page, "#turntable", 0.5, 0.5))
     pages.drag(page, (x, y), (x + 60, y), (x + 200, y + 40))
     view = rings.View(turn=90, tilt=48)
-    expect_picture(page, "#preview", rings.render(RING, view=view))
+    expect_picture(page, "#preview", rings.render(RING, view=view, pixels=800))
     expect_picture(page, "#sketch", rings.sketch(RING, view=view, pixels=640))
 
 
@@ -104,7 +104,7 @@ def test_a_slow_answer_never_overwrites_a_newer_one(open_ring, slow):
         held[0].continue_()
     expect(page.locator("#candidates button:enabled")).to_have_count(6)
     expect_design(page, RING.resized(height=16))
-    expect_picture(page, "#preview", rings.render(RING.resized(height=16)))
+    pages.expect_preview(page, RING.resized(height=16))
 
 
 def test_refusals_are_shown_and_lose_nothing(open_ring):
@@ -184,7 +184,7 @@ def test_photoreal_shows_the_traced_picture_until_something_changes(open_ring, m
     expect_picture(page, "#preview", traced)
     expect(page.locator("#caption")).to_contain_text("Path-traced")
     page.get_by_role("slider", name="Light").fill("0")
-    expect_picture(page, "#preview", rings.render(RING, light=0))
+    pages.expect_preview(page, RING, light=0)
     expect(page.locator("#caption")).to_contain_text("preview")
 
 
@@ -204,7 +204,7 @@ def test_every_control_has_a_name_and_the_keyboard_reaches_it(open_ring):
     ring = RING.resized(height=10.5).with_locks([0])
     expect_design(page, ring)
     expect(button(page, "Lock strand 1")).to_be_focused()
-    expect_picture(page, "#preview", rings.render(ring, view=rings.View(turn=10)))
+    pages.expect_preview(page, ring, view=rings.View(turn=10))
 
 
 def test_on_a_phone_the_ring_stays_in_sight_of_each_control(open_ring):

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 from studio import pages
-from studio.pages import RING, button, design_on, expect_design, expect_picture, wait_until
+from studio.pages import RING, button, design_on, expect_design, wait_until
 
 from sketchsmith import rings
 
@@ -65,7 +65,7 @@ def test_a_failed_view_is_marked_stops_ordering_and_recovers(open_ring, shop, ac
 
     mend()
     taller = RING.resized(height=12)
-    expect_picture(page, "#preview", rings.render(taller))
+    pages.expect_preview(page, taller)
     expect(page.locator("#price")).to_have_text(rings.check(taller, shop).price_text)
     expect(button(page, "Download order pack")).to_be_enabled()
     expect(page.get_by_role("alert")).to_be_hidden()
@@ -89,7 +89,7 @@ def test_a_link_outlasts_a_failure_to_open_it(open_ring):
     page.reload()
     expect(page.get_by_role("alert")).to_contain_text("Trying again")
     mend()
-    expect_picture(page, "#preview", rings.render(RING))
+    pages.expect_preview(page, RING)
     expect(page.get_by_role("alert")).to_be_hidden()
     assert design_on(page) == RING
 

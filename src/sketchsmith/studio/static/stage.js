@@ -14,6 +14,8 @@ import { View } from "./view.js";
 const SOLID_TILTS = [0, 90];
 const ZOOMS = [1, 6];
 const TRACED_PIXELS = 900;
+const SHARP_PIXELS = 800;
+const REST_MS = 300;
 const CAPTIONS = {
   preview: "A neural network's preview. Drag to turn.",
   solid: "The very solid. Drag to turn, and scroll or pinch to zoom.",
@@ -30,17 +32,20 @@ export function mountStage(designer, catalogue) {
   let light = catalogue.light;
   /** The traced picture, or the work on it: `{subject, controller, picture}`. */
   let tracing = null;
+  let sharpening;
 
   const design = () => unlocked(designer.ring.design);
   const angles = () => ({ turn: pose.turn, tilt: clamp(pose.tilt, catalogue.ranges.tilt) });
   const shot = () => ({ design: design(), query: { ...angles(), light } });
 
   const solid = new SolidView(byId("solid"), byId("dimensions"));
-  const preview = new View(byId("preview-frame"), async ({ design, query, isTraced }) => {
+  const preview = new View(byId("preview-frame"), async ({ design, query, isTraced }, isStale) => {
+    clearTimeout(sharpening);
     const picture = isTraced
       ? tracing?.picture
       : await designFile("render", design, { ...query, format: "jpeg" });
     if (picture) showPicture(byId("preview"), picture);
+    if (!isTraced) sharpening = setTimeout(sharpen, REST_MS, design, query, isStale);
   });
   const sketch = new View(byId("sketch-frame"), async ({ design, query }) =>
     showPicture(byId("sketch"), await designFile("sketch", design, { ...query, pixels: 640 })),
@@ -48,6 +53,15 @@ export function mountStage(designer, catalogue) {
   const views = { preview, solid: solid.view, band: mountBand(designer) };
   for (const view of [sketch, ...Object.values(views)])
     designer.governs(view).addEventListener("change", () => stage.dispatchEvent(new Event("change")));
+
+  /** Small pictures keep up with a drag, and a large one follows. If it fails, the small one stays. */
+  async function sharpen(design, query, isStale) {
+    const isWanted = () => !isStale() && preview.isCurrent;
+    if (!isWanted()) return;
+    const large = { ...query, pixels: SHARP_PIXELS, format: "jpeg" };
+    const picture = await designFile("render", design, large).catch(() => null);
+    if (picture && isWanted()) showPicture(byId("preview"), picture);
+  }
 
   function refresh() {
     if (tracing && tracing.subject !== JSON.stringify(shot())) {
