@@ -32,10 +32,20 @@ check-notebook: setup
 bench: setup
 	$(BIN)/python -m benchmarks.bench
 
+.PHONY: ring-design-model ring-sketch-model
+
 RING_MODEL := src/sketchsmith/rings/rendering/model
 RING_WORK := runs/ring-model
 
-ring-model: setup
+ring-model: ring-design-model ring-sketch-model
+
+ring-design-model: setup
+	$(BIN)/sketchsmith ring dataset --out $(RING_WORK)/buffers --count 100 --test-count 12 --style buffers --patterns --pixels 800 --samples 9
+	$(BIN)/sketchsmith train $(RING_WORK)/buffers --out $(RING_WORK)/design --config $(RING_MODEL)/design.toml
+	$(BIN)/sketchsmith train $(RING_WORK)/buffers --out $(RING_WORK)/design-polish --config $(RING_MODEL)/design-polish.toml --init $(RING_WORK)/design
+	cp $(RING_WORK)/design-polish/AtoB.onnx $(RING_MODEL)/design.onnx
+
+ring-sketch-model: setup
 	$(BIN)/sketchsmith ring dataset --out $(RING_WORK)/data --count 1200 --test-count 200 --style mixed
 	$(BIN)/sketchsmith train $(RING_WORK)/data --out $(RING_WORK)/shapes --config $(RING_MODEL)/shapes.toml
 	$(BIN)/sketchsmith train $(RING_WORK)/data --out $(RING_WORK)/polish --config $(RING_MODEL)/polish.toml --init $(RING_WORK)/shapes

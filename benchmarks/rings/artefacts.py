@@ -1,6 +1,7 @@
 """A measure for each fault that the ring study reports, taken against the traced picture, in grey levels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -82,10 +83,15 @@ class Scene:
         distances = ndimage.distance_transform_edt(~self.ring)
         self.table, self.surround = distances > 2, (distances > 2) & (distances <= 8)
         self.far_table = distances > 8
-        # Only crossings that the measure reads rightly in the traced picture are judged.
-        found = find_crossings(shot, len(traced))
-        self.crossings_found = len(found)
-        self.crossings = [each for each in found if each.order_margin(traced) > 0]
+
+    @cached_property
+    def crossings_found(self) -> list[Crossing]:
+        return find_crossings(self.shot, len(self.traced))
+
+    @cached_property
+    def crossings(self) -> list[Crossing]:
+        """Only those that the measure reads rightly in the traced picture are judged."""
+        return [each for each in self.crossings_found if each.order_margin(self.traced) > 0]
 
     def error(self, picture: Picture) -> np.ndarray:
         return luminance(picture) - luminance(self.traced)
@@ -128,6 +134,22 @@ def checkerboard(scene: Scene, picture: Picture) -> tuple[float, Place]:
     phases = rows % 8 * 8 + columns % 8
     pattern = np.bincount(phases, detail[rows, columns]) / np.bincount(phases)
     return float(np.ptp(pattern)), peak(ndimage.uniform_filter(np.abs(detail), 31))
+
+
+def hatching(scene: Scene, picture: Picture) -> tuple[float, Place]:
+    """The root mean square of the error's fine detail, on metal that is smooth in the traced picture."""
+    bends = np.abs(ndimage.gaussian_laplace(luminance(scene.traced), 1))
+    smooth = scene.ring & (ndimage.maximum_filter(bends, 5) < 2)
+    detail = local_detail(scene.error(picture), smooth, 2)
+    return float(np.sqrt(np.mean(detail[smooth] ** 2))), peak(ndimage.uniform_filter(detail**2, 31))
+
+
+def fine_grid(scene: Scene, picture: Picture) -> float:
+    """On the metal, the strength of what locally repeats every 2 pixels: across, down or both."""
+    grey = luminance(picture[scene.box])
+    rows, columns = ((-1) ** each for each in np.indices(grey.shape))
+    waves = [ndimage.gaussian_filter(grey * signs, 2.5) for signs in (rows, columns, rows * columns)]
+    return float(np.sqrt(np.square(waves).sum(axis=0)[scene.ring[scene.box]].mean()))
 
 
 def flicker(scene: Scene, frames: list[Picture]) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """How near are neural renders to traced ones, and are the ring study's artefacts gone?
 
-Scores the shipped model on the unseen rings of a data set, beside four runs of equal length: the study's
-method (unpaired CycleGAN on flat sketches), and paired training on flat, knot and depth sketches.
+Scores the shipped model for sketches on the unseen rings of a data set, beside four runs of equal length:
+the study's method (unpaired CycleGAN on flat sketches), and paired training on flat, knot and depth sketches.
 Runs that are missing from the work folder are trained.
 
     sketchsmith ring dataset --out DATA --count 1200 --test-count 200 --style mixed
@@ -27,7 +27,7 @@ from sketchsmith.inference.translator import Translator, load
 from sketchsmith.recipes.schema import Pairing
 from sketchsmith.recipes.tables import merge
 from sketchsmith.rings.datasets import Shot, shots
-from sketchsmith.rings.rendering.pictures import MODEL_PATH
+from sketchsmith.rings.rendering.pictures import SKETCH_MODEL
 from sketchsmith.rings.rendering.sketches import Style
 from sketchsmith.utils.files import write_atomically
 
@@ -144,7 +144,7 @@ def main(
     *,
     work: Path,
     minutes: float = 3,
-    model: Path = MODEL_PATH,
+    model: Path = SKETCH_MODEL,
     count: int = 200,
     compare: bool = True,
 ) -> None:
@@ -169,7 +169,7 @@ def main(
     write_image(work / "close-ups.png", close_ups(shown, scenes, worst[next(iter(shown))]))
     counts = {
         "rings": len(scenes),
-        "crossings_found": sum(scene.crossings_found for scene in scenes),
+        "crossings_found": sum(len(scene.crossings_found) for scene in scenes),
         "crossings_judged": sum(len(scene.crossings) for scene in scenes),
     }
     write_atomically(work / "results.json", json.dumps(counts | {"models": table}, indent=2))

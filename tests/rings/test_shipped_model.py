@@ -10,6 +10,9 @@ from sketchsmith import rings
 from sketchsmith.cli import main
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import read_image, write_image
+from sketchsmith.inference.translator import load
+from sketchsmith.rings.rendering.camera import Camera
+from sketchsmith.rings.rendering.pictures import DESIGN_MODEL
 
 
 @pytest.fixture(scope="module")
@@ -21,25 +24,40 @@ def yellowness(picture):
     return picture[..., 0].astype(int) - picture[..., 2]
 
 
-@pytest.mark.parametrize("pattern", ["random", "rails"])
-def test_the_render_has_the_traced_pictures_reflections_colour_and_table(pattern):
+@pytest.mark.parametrize(
+    ("design", "metal", "view"),
+    [
+        ({"pattern": "random"}, "white-gold", rings.View(20, 55)),
+        ({"pattern": "rails", "pad": True}, "rose-gold", rings.View(30, 25, 1.15, (0.2, 0.1))),
+    ],
+    ids=["random", "padded, and partly out of the frame"],
+)
+def test_the_render_is_within_a_few_levels_of_the_traced_picture(design, metal, view):
     pytest.importorskip("mitsuba")
-    ring, options = rings.Ring.random(1, pattern=pattern), {"metal": "rose-gold", "light": 40}
-    inked = rings.sketch(ring, "flat")[..., 0] < 128
-    traced, rendered = rings.trace(ring, samples=4, **options).astype(int), rings.render(ring, **options)
+    ring, options = rings.Ring.random(1, **design), {"metal": metal, "light": 40, "view": view}
+    inked = rings.sketch(ring, "flat", view=view)[..., 0] < 128
+    error = rings.render(ring, **options) - rings.trace(ring, samples=2, **options).astype(int)
+    # The sketch's model errs by about 26 levels on the metal. Some of this one's are the two samples' noise.
+    assert np.abs(error[inked]).mean() < 13
+    assert np.abs(error[inked].mean(axis=0)).max() < 3
+    assert np.abs(error[~ndimage.binary_dilation(inked, iterations=4)]).max() <= 3
 
-    def agreement(picture):
-        return np.corrcoef(picture[inked].mean(axis=1), traced[inked].mean(axis=1))[0, 1]
 
-    # The model scores about 0.85. Copying its input, misplacing it or ignoring the light scores 0.1 to 0.45.
-    broken = (
-        rings.sketch(ring),
-        np.roll(rendered, 5, axis=0),
-        rings.render(ring, **options | {"light": -40}),
-    )
-    assert agreement(rendered) > 0.65 > max(map(agreement, broken))
-    assert rendered[inked].mean(axis=0) == pytest.approx(traced[inked].mean(axis=0), abs=12)
-    assert np.abs(rendered - traced)[~ndimage.binary_dilation(inked, iterations=2)].mean() < 4
+def test_the_pad_is_smooth(ring):
+    padded, view = ring.resized(pad=True), rings.View(tilt=45)
+    middle = padded.placed_pad().middle
+    column, row, _ = Camera(padded, view, 400).project(np.array((0, padded.bore / 2, middle))).astype(int)
+    face = rings.render(padded, view=view)[row - 6 : row + 6, column - 40 : column + 40].astype(float)
+    assert np.abs(face - ndimage.uniform_filter(face, (3, 3, 1)))[1:-1, 1:-1].max() < 2
+
+
+def test_a_model_of_sketches_still_renders_a_design(ring, inked):
+    options = {"metal": "brass", "background": "white"}
+    sketched = rings.render(ring, model=rings.shipped_model(), **options).astype(int)
+    assert 5 < np.abs(sketched - rings.render(ring, **options))[inked].mean() < 30
+    assert (sketched[0] == 255).all()
+    with pytest.raises(SketchsmithError, match="cannot render a drawing"):
+        rings.render_sketch(rings.sketch(ring), model=load(DESIGN_MODEL))
 
 
 def test_metal_and_light_steer_the_render(ring, inked):

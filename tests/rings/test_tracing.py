@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from sketchsmith import rings
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import list_images, read_image
+from sketchsmith.images import list_images, read_image, read_raster
 from sketchsmith.rings import View
 from sketchsmith.rings.datasets import shots
 from sketchsmith.rings.rendering import lighting
@@ -129,6 +129,16 @@ def test_restyling_keeps_the_traced_pictures(paired, tmp_path):
     assert (read_image(knot / "trainA" / path.name) == drawn).all()
     assert not stems(unpaired / "trainA") & stems(unpaired / "trainB")
     assert not set(contents(unpaired / "trainA").values()) & set(contents(knot / "trainA").values())
+
+
+def test_buffers_are_paired_with_gold_rings_of_any_pattern(paired, tmp_path):
+    rings.dataset(tmp_path, 1, test_count=0, style="buffers", patterns=True, **SMALL)
+    ((shot, path),) = shots(tmp_path, "train")
+    buffers = read_raster(tmp_path / "trainA" / f"{path.stem}.tif").samples
+    assert (shot.metal, shot.ring.pattern, buffers.shape) == ("yellow-gold", "rails", (48, 48, 8))
+    assert np.corrcoef(buffers[..., 2].ravel(), read_image(path)[..., 2].ravel())[0, 1] > 0.85
+    with pytest.raises(SketchsmithError, match="buffers go with pictures in yellow-gold"):
+        rings.restyle(paired, tmp_path / "other", style="buffers")
 
 
 def test_a_fixed_metal_and_light_need_no_metadata(tmp_path):

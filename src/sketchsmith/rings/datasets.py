@@ -5,19 +5,23 @@ Each picture is a pure function of the seed and its number, so a stopped run res
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
+import numpy as np
 from numpy.random import Generator
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from sketchsmith.errors import SketchsmithError, require_extra
 from sketchsmith.images import read_image, write_image
 from sketchsmith.rings.design import Ring, seeded
 from sketchsmith.rings.metals import LOOKS, Look
-from sketchsmith.rings.rendering.camera import PIXEL_RANGE, PIXELS, TILT_RANGE, View
+from sketchsmith.rings.options import PATTERNS
+from sketchsmith.rings.rendering.buffers import Buffers
+from sketchsmith.rings.rendering.camera import PIXEL_RANGE, PIXELS, TILT_RANGE, Camera, View
 from sketchsmith.rings.rendering.lighting import LIGHT_RANGE
+from sketchsmith.rings.rendering.shading import DRAFT_LOOK
 from sketchsmith.rings.rendering.sketches import EXACT, STYLES, Pen, Style, sketch
 from sketchsmith.rings.rendering.tracing import SAMPLE_RANGE, Progress, trace
 from sketchsmith.utils.files import PathLike, read_text, write_atomically
@@ -25,7 +29,7 @@ from sketchsmith.utils.folders import OutputFolder
 from sketchsmith.utils.parallel import map_each, raise_if_cancelled
 from sketchsmith.utils.validation import Schema, require_known_version, validate
 
-DatasetStyle = Style | Literal["mixed"]
+DatasetStyle = Style | Literal["mixed", "buffers"]
 
 MAX_COUNT = 100_000
 DATASET_SAMPLES = 16
@@ -44,8 +48,17 @@ class _Settings(Schema):
     samples: int = Field(ge=SAMPLE_RANGE[0], le=SAMPLE_RANGE[1])
     paired: bool
     style: DatasetStyle
+    patterns: bool = False
     metal: Look | None
     light: float | None = Field(ge=LIGHT_RANGE[0], le=LIGHT_RANGE[1])
+
+    @model_validator(mode="after")
+    def _match_the_draft(self) -> Self:
+        if self.style == "buffers" and self.metal != DRAFT_LOOK:
+            raise ValueError(
+                f"buffers go with pictures in {DRAFT_LOOK}, from which every other metal follows"
+            )
+        return self
 
 
 class Shot(Schema):
@@ -66,6 +79,7 @@ def dataset(
     pixels: int = PIXELS,
     paired: bool = True,
     style: DatasetStyle = "depth",
+    patterns: bool = False,
     metal: str | None = None,
     light: float | None = None,
     samples: int = DATASET_SAMPLES,
@@ -74,7 +88,8 @@ def dataset(
     """Write `count` rings to trainA and trainB, and `test_count` others (a tenth as many) to testA and testB.
 
     Metal and light vary, and are listed in metadata.jsonl, unless they are fixed here. The `mixed` style
-    has all three styles, with varied framing, line widths and shaky strokes.
+    has all three styles, with varied framing, line widths and shaky strokes. `buffers` writes geometry
+    buffers in place of sketches. With `patterns`, the rings are of every pattern, and some have a pad.
     Call it again to resume or extend.
     """
     require_extra("trace", "Making a ring data set")
@@ -83,8 +98,12 @@ def dataset(
         raise SketchsmithError(
             f"A data set takes 1 to {MAX_COUNT:,} training rings, and up to as many for tests."
         )
+    if style == "buffers":
+        metal = metal or DRAFT_LOOK
     values = {"seed": seed, "pixels": pixels, "samples": samples, "paired": paired, "style": style}
-    settings = validate(_Settings, values | {"metal": metal, "light": light}, "Data set")
+    settings = validate(
+        _Settings, values | {"patterns": patterns, "metal": metal, "light": light}, "Data set"
+    )
     folder = Path(out)
 
     def make(split: str, number: int) -> None:
@@ -105,7 +124,7 @@ def dataset(
                 progress=lambda _: raise_if_cancelled(),
             )
             write_image(picture, traced)
-        _write_sketch(folder, settings, split, number, shot)
+        _write_input(folder, settings, split, number, shot)
 
     jobs = [(split, number) for split, total in zip(_SPLITS, counts, strict=True) for number in range(total)]
     _run(folder, settings, make, jobs, progress)
@@ -131,7 +150,7 @@ def restyle(
         write_atomically(_record_path(folder, split, number), shot.model_dump_json())
         if not _traced_path(folder, split, number).exists():
             write_image(_traced_path(folder, split, number), read_image(_traced_path(source, split, number)))
-        _write_sketch(folder, settings, split, number, shot)
+        _write_input(folder, settings, split, number, shot)
 
     _run(
         folder,
@@ -227,12 +246,17 @@ def _write_metadata(folder: Path, settings: _Settings) -> None:
             write_atomically(folder / f"{split}B" / "metadata.jsonl", "".join(rows))
 
 
-def _write_sketch(folder: Path, settings: _Settings, split: str, number: int, shot: Shot) -> None:
-    path = folder / f"{split}A" / f"{'' if settings.paired else 'other-'}{_stem(split, number)}.png"
+def _write_input(folder: Path, settings: _Settings, split: str, number: int, shot: Shot) -> None:
+    stem = f"{'' if settings.paired else 'other-'}{_stem(split, number)}"
+    path = folder / f"{split}A" / f"{stem}{'.tif' if settings.style == 'buffers' else '.png'}"
     if path.exists():
         return
     if not settings.paired:
         shot = _random_shot(settings, split, number, _UNTRACED)
+    if settings.style == "buffers":
+        planes = Buffers(shot.ring, Camera(shot.ring, shot.view, settings.pixels), shot.light).planes
+        write_image(path, np.moveaxis(planes, 0, -1))
+        return
     random = seeded(settings.seed, _SPLITS.index(split), number, _STROKES)
     style, pen = _random_strokes(random) if settings.style == "mixed" else (settings.style, EXACT)
     write_image(path, sketch(shot.ring, style, view=shot.view, pixels=settings.pixels, pen=pen))
@@ -250,7 +274,7 @@ def _random_strokes(random: Generator) -> tuple[Style, Pen]:
 
 def _random_shot(settings: _Settings, split: str, number: int, stream: int) -> Shot:
     random = seeded(settings.seed, _SPLITS.index(split), number, stream)
-    ring = _random_ring(random)
+    ring = random_ring(random, settings.patterns)
     turn, tilt = random.uniform(0, 360), random.triangular(TILT_RANGE[0], View.tilt, TILT_RANGE[1])
     metal, light = LOOKS[random.integers(len(LOOKS))], round(random.uniform(*LIGHT_RANGE), 1)
     view = View(turn, tilt)
@@ -258,22 +282,25 @@ def _random_shot(settings: _Settings, split: str, number: int, stream: int) -> S
         view = View(
             turn, tilt, random.uniform(0.65, 1.08), (random.uniform(-0.05, 0.05), random.uniform(-0.05, 0.05))
         )
+    if settings.style == "buffers" and split == "train" and random.random() < 0.4:
+        view = View(turn, tilt, random.uniform(0.4, 1.15))  # As wide as wires are in pictures of other sizes.
     light = light if settings.light is None else settings.light
     return Shot(ring=ring, view=view, metal=settings.metal or metal, light=light)
 
 
-def _random_ring(random: Generator) -> Ring:
+def random_ring(random: Generator, patterns: bool) -> Ring:
     """Spread over what people order, and thickest round the defaults."""
+    pattern = list(PATTERNS)[random.integers(len(PATTERNS))] if patterns else "random"
+    usual = PATTERNS[pattern]
     while True:
-        try:
-            return Ring.random(
-                int(random.integers(2**63)),
-                size=f"{random.triangular(14, 17.3, 23):.2f} mm",
-                height=round(random.triangular(3.5, 10, 17), 1),
-                wire=round(random.triangular(1.0, 1.4, 2.5), 2),
-                strands=int(random.choice(5, p=(0.07, 0.33, 0.38, 0.15, 0.07))) + 1,
-                points=int(random.triangular(5, 6, 17)),
-                metal="platinum",
-            )
-        except SketchsmithError:
-            continue  # These settings cannot be cast.
+        seed = int(random.integers(2**63))
+        settings: dict[str, Any] = {
+            "size": f"{random.triangular(14, 17.3, 23):.2f} mm",
+            "height": round(random.triangular(3.5, usual.height, 1.7 * usual.height), 1),
+            "wire": round(random.triangular(1.0, 1.4, 2.5), 2),
+            "strands": int(random.choice(5, p=(0.07, 0.33, 0.38, 0.15, 0.07))) + 1,
+            "points": int(random.triangular(5, 6, 17)) if pattern == "random" else None,
+            "pad": patterns and random.random() < 0.3,
+        }
+        with suppress(SketchsmithError):  # Some settings cannot be cast.
+            return Ring.random(seed, pattern=pattern, metal="platinum", **settings)

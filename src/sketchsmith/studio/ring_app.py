@@ -8,7 +8,7 @@ from fastapi import FastAPI
 
 from sketchsmith import rings
 from sketchsmith.inference.translator import load
-from sketchsmith.rings.rendering.pictures import MODEL_PATH
+from sketchsmith.rings.rendering.pictures import DESIGN_MODEL, SKETCH_MODEL
 from sketchsmith.server.web_app import web_app
 from sketchsmith.server.work_queue import CORES_A_PICTURE
 from sketchsmith.studio.design_routes import design_routes
@@ -30,7 +30,7 @@ def ring_app(source: rings.Shop | PathLike | None = None) -> FastAPI:
     shop = ShopSource(source)
     if shop().orders.enabled:
         OrderBook.of(shop(), shop.folder).create()
-    model = load(MODEL_PATH, threads=CORES_A_PICTURE)
+    for_designs, for_sketches = (load(path, threads=CORES_A_PICTURE) for path in (DESIGN_MODEL, SKETCH_MODEL))
     builder, notifier = SolidBuilder(), Notifier(shop)
 
     @asynccontextmanager
@@ -53,8 +53,8 @@ def ring_app(source: rings.Shop | PathLike | None = None) -> FastAPI:
         embed_in=lambda: shop().site.embed_in,
     )
     app.include_router(design_routes(shop))
-    app.include_router(picture_routes(shop, model))
+    app.include_router(picture_routes(shop, for_designs))
     app.include_router(solid_routes(shop, builder))
     app.include_router(order_routes(shop, builder, notifier))
-    app.include_router(drawing_routes(shop, model))
+    app.include_router(drawing_routes(shop, for_sketches))
     return app

@@ -16,21 +16,14 @@ _SHADOW_TEXELS = 96
 
 def lamps(light: float) -> Picture:
     """A mirror ball that faces the camera, stored as the square root of radiance to keep the darks."""
-    right, up = _texel_centres(_LAMP_TEXELS)
-    facing = np.sqrt(np.maximum(1 - right**2 - up**2, 0))
-    reflected = 2 * facing[..., None] * np.stack((right, up, facing), axis=-1) - (0, 0, 1)
-    return _grey(np.sqrt(lighting.surroundings(reflected, light) / _BRIGHTEST))
+    return _grey(np.sqrt(lighting.mirror_ball(_LAMP_TEXELS, light) / _BRIGHTEST))
 
 
 def shadow(ring: Ring) -> Picture:
     """The share of light on the table, out to one outer diameter from the ring's axis."""
-    points = np.stack(_texel_centres(_SHADOW_TEXELS), axis=-1) * (ring.bore + 2 * ring.wire)
+    steps = (np.arange(_SHADOW_TEXELS) + 0.5) / _SHADOW_TEXELS * 2 - 1
+    points = np.stack(np.meshgrid(steps, steps), axis=-1) * (ring.bore + 2 * ring.wire)
     return _grey(lighting.shade(ring, points))
-
-
-def _texel_centres(count: int) -> tuple[np.ndarray, ...]:
-    steps = (np.arange(count) + 0.5) / count * 2 - 1
-    return tuple(np.meshgrid(steps, steps))
 
 
 def _grey(levels: np.ndarray) -> Picture:

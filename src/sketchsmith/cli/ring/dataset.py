@@ -21,6 +21,7 @@ def dataset(
     pixels: Pixels = PIXELS,
     paired: Annotated[bool, Parameter(negative="--unpaired")] = True,
     style: DatasetStyle = "depth",
+    patterns: Annotated[bool, Parameter(negative=())] = False,
     metal: str | None = None,
     light: float | None = None,
     samples: int = DATASET_SAMPLES,
@@ -37,6 +38,9 @@ def dataset(
         Whether sketches and pictures show the same rings.
     style
         mixed has all three styles, with varied framing, line widths and shaky strokes.
+        buffers writes a draft picture and its geometry, which the shipped model for designs takes.
+    patterns
+        Draw rings of every pattern, some with a pad. Otherwise all are of the random pattern.
     metal
         Fix it at silver, yellow-gold, rose-gold or platinum. Otherwise it varies, and is a condition.
     light
@@ -53,6 +57,7 @@ def dataset(
             pixels=pixels,
             paired=paired,
             style=style,
+            patterns=patterns,
             metal=metal,
             light=light,
             samples=samples,

@@ -80,6 +80,8 @@ class Camera:
             (-math.sin(turn) * math.cos(tilt), math.cos(turn) * math.cos(tilt), -math.sin(tilt))
         )
         self.up = np.cross(self.right, self.forward)
+        self.level_axes = np.array((self.right, np.cross((0, 0, 1), self.right), (0, 0, 1)))
+        """To the camera's right, away from it along the table, and up."""
         self.ring_diameter = math.hypot(ring.bore + 2 * ring.wire, ring.height)
         self.width = self.ring_diameter / (FILL * view.zoom)
         self.pixels_per_mm = pixels / self.width

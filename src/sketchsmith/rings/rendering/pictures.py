@@ -12,9 +12,10 @@ from sketchsmith.images import Picture, PictureSource, read_image, resize
 from sketchsmith.inference.conditions import Value
 from sketchsmith.rings.design import Ring
 from sketchsmith.rings.geometry.curves import Floats
-from sketchsmith.rings.metals import REFLECTANCE, Metal
+from sketchsmith.rings.metals import REFLECTANCE, Look, Metal
 from sketchsmith.rings.rendering import backgrounds
 from sketchsmith.rings.rendering.backgrounds import Background
+from sketchsmith.rings.rendering.buffers import CHANNELS, Buffers
 from sketchsmith.rings.rendering.camera import (
     FRONT,
     PIXEL_RANGE,
@@ -24,10 +25,13 @@ from sketchsmith.rings.rendering.camera import (
     View,
     require_within,
 )
+from sketchsmith.rings.rendering.finishing import finish
 from sketchsmith.rings.rendering.lighting import BACKDROP, LIGHT, LIGHT_RANGE
+from sketchsmith.rings.rendering.shading import DRAFT_LOOK
 from sketchsmith.rings.rendering.sketches import sketch
 from sketchsmith.rings.rendering.tracing import SAMPLES, Progress, trace
 from sketchsmith.rings.shop import STANDARD_SHOP, Shop
+from sketchsmith.utils.parallel import core_count
 from sketchsmith.utils.validation import suggest
 
 if TYPE_CHECKING:
@@ -35,18 +39,25 @@ if TYPE_CHECKING:
 
 Engine = Literal["neural", "traced"]
 
-MODEL_PATH = Path(__file__).parent / "model" / "ring.onnx"
+SKETCH_MODEL = Path(__file__).parent / "model" / "ring.onnx"
+DESIGN_MODEL = SKETCH_MODEL.with_name("design.onnx")
 FRAME_RANGE = (2, 360)
 MAX_TURNTABLE_PIXELS = 200_000_000
 
+_LEAST_DRAFT = 400  # Pixels. Smaller pictures are reduced from this.
 _PALEST_INK = 60  # Grey levels below white, in a depth sketch.
 
 
-@cache
 def shipped_model() -> "Translator":
+    """The network that turns a sketch into metal."""
+    return _loaded(SKETCH_MODEL)
+
+
+@cache
+def _loaded(path: Path) -> "Translator":
     from sketchsmith.inference.translator import load  # Only the neural engine pays for ONNX Runtime.
 
-    return load(MODEL_PATH)
+    return load(path)
 
 
 def render(
@@ -66,7 +77,8 @@ def render(
     """The ring in `metal`, or its own. With a transparent `background` the picture is RGBA.
 
     An `engine` of None is neural for the views that the model knows, and traced for the others.
-    `model` replaces the shipped one. `samples` and `progress` are for tracing.
+    `model` replaces the shipped one, and may take sketches or buffers.
+    `samples` and `progress` are for tracing.
     """
     engine = engine or engine_for(view)
     if engine not in get_args(Engine):
@@ -89,10 +101,33 @@ def render(
             f"{TILT_RANGE[1]:g}. Trace other views."
         )
     require_within("pixels", pixels, PIXEL_RANGE)
+    require_within("light", light, LIGHT_RANGE)
     backgrounds.require_known_background(background)
-    model, alloy = model or shipped_model(), shop.metal(metal or ring.metal)
+    model, alloy = model or _loaded(DESIGN_MODEL), shop.metal(metal or ring.metal)
+    if not _takes_buffers(model):
+        return _from_sketch(ring, model, alloy, light, view, pixels, background)
+    threads = model.session.placement.threads or core_count()
+    buffers = Buffers(ring, Camera(ring, view, max(pixels, _LEAST_DRAFT)), light, threads)
+    return finish(
+        buffers, model, _conditions(model, DRAFT_LOOK, light), alloy.reflectance, background, pixels
+    )
+
+
+def _takes_buffers(model: "Translator") -> bool:
+    return model.info.input.channels == len(CHANNELS)
+
+
+def _from_sketch(
+    ring: Ring,
+    model: "Translator",
+    alloy: Metal,
+    light: float,
+    view: View,
+    pixels: int,
+    background: Background,
+) -> Picture:
     drawn = sketch(ring, view=view, pixels=model.info.size)
-    picture = resize(model.translate(drawn, _conditions(model, alloy, light)).samples, pixels, pixels)
+    picture = resize(model.translate(drawn, _conditions(model, alloy.look, light)).samples, pixels, pixels)
     if background == "table" and alloy.colour is None:
         return picture
     cover = 1 - sketch(ring, "flat", view=view, pixels=pixels)[..., :1] / 255
@@ -122,7 +157,10 @@ def render_sketch(
 
     picture = read_image(drawing)
     model, alloy = model or shipped_model(), shop.metal(metal or shop.default_metal)
-    conditions = _conditions(model, alloy, light)
+    if _takes_buffers(model):
+        raise SketchsmithError("This model takes a design's buffers, so it cannot render a drawing.")
+    require_within("light", light, LIGHT_RANGE)
+    conditions = _conditions(model, alloy.look, light)
     framed = frame_drawing(picture, model.info.size)
     if framed is None:
         return np.full(picture.shape, BACKDROP, np.uint8)
@@ -155,17 +193,16 @@ def turntable(
     return pictures
 
 
-def _conditions(model: "Translator", alloy: Metal, light: float) -> dict[str, Value]:
+def _conditions(model: "Translator", look: Look, light: float) -> dict[str, Value]:
     """A model trained with a fixed metal or light does not take that setting."""
-    require_within("light", light, LIGHT_RANGE)
-    wanted: dict[str, Value] = {"metal": alloy.look, "light": light}
+    wanted: dict[str, Value] = {"metal": look, "light": light}
     return {
         condition.name: wanted[condition.name] for condition in model.conditions if condition.name in wanted
     }
 
 
 def _tinted(picture: Picture, cover: Floats, alloy: Metal, model: "Translator") -> Picture:
-    """The model knows only the looks. An alloy's own colour is laid over that of its look."""
+    """A model of sketches knows only the looks. An alloy's own colour is laid over that of its look."""
     if alloy.colour is None or all(condition.name != "metal" for condition in model.conditions):
         return picture
     inked = cover[..., 0] > 0

@@ -37,8 +37,6 @@ _BOUNCES = 7
 _ROUGHNESS = 1e-4  # The least that Mitsuba takes.
 _STRIP_ROWS = 64
 _TABLE_TEXELS = 128
-_TABLE_WIDTH = 4.0  # In ring diameters.
-_TABLE_IN_REFLECTIONS = 0.56  # Dimmer than it looks, or the wire's edges would melt into it.
 
 
 def trace(
@@ -83,7 +81,7 @@ def trace(
         if progress:
             progress((row + len(window) - top) / (bottom - top))
     cover = traced[..., 3:].astype(float).clip(0, 1)
-    colour = _roll_off(traced[..., :3] / np.maximum(cover, 1e-6))
+    colour = lighting.roll_off(traced[..., :3] / np.maximum(cover, 1e-6))
     return backgrounds.compose(colour, cover, backgrounds.shadow(ring, camera), background)
 
 
@@ -102,8 +100,7 @@ def _render(mi: Any, scene: Any, sensor: Any) -> Floats:
 
 
 def _ring(mi: Any, body: Solid, camera: Camera, reflectance: Colour) -> Any:
-    # With an index of 1, this extinction gives the wanted colour face on, and white at a glance.
-    extinction = 2 * np.sqrt(np.divide(reflectance, 1.001 - np.array(reflectance)))
+    extinction = lighting.extinction(reflectance)
     places, normals = camera.pose.place(body.vertices.astype(float)), body.normals @ camera.pose.rotation
     mesh = mi.Mesh("ring")
     mesh.from_fields(
@@ -131,12 +128,11 @@ def _lamps(mi: Any, camera: Camera, light: float) -> dict[str, Any]:
 
 
 def _table(mi: Any, ring: Ring, camera: Camera) -> dict[str, Any]:
-    """The table as the metal sees it: a pool of light with the ring's shadow, fading into the dark room."""
-    half_width = _TABLE_WIDTH * camera.ring_diameter / 2
+    half_width = lighting.POOL_REACH * camera.ring_diameter
     steps = ((np.arange(_TABLE_TEXELS) + 0.5) / _TABLE_TEXELS * 2 - 1) * half_width
     points = np.stack(np.meshgrid(steps, steps), axis=-1)
     distances = np.linalg.norm(points, axis=-1)
-    radiance = 0.025 + _TABLE_IN_REFLECTIONS * lighting.smoothstep(half_width, 0.25 * half_width, distances)
+    radiance = lighting.pool(distances, camera.ring_diameter)
     near = distances < camera.ring_diameter
     radiance[near] *= lighting.shade(ring, points[near], camera.pose)
     texture = {"type": "bitmap", "bitmap": _bitmap(mi, radiance), "raw": True}
@@ -177,9 +173,3 @@ def _sensor(mi: Any, camera: Camera, corner: tuple[int, int], shape: tuple[int, 
             "sampler": {"type": "multijitter", "sample_count": columns * math.ceil(samples / columns)},
         },
     )
-
-
-def _roll_off(radiance: Floats) -> Floats:
-    """Ease highlights into white, as film does."""
-    knee = 0.6
-    return np.where(radiance < knee, radiance, knee + (1 - knee) * np.tanh((radiance - knee) / (1 - knee)))
