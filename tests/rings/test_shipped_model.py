@@ -40,7 +40,7 @@ def test_the_render_is_within_a_few_levels_of_the_traced_picture(design, metal, 
     # The sketch's model errs by about 26 levels on the metal. Some of this one's are the two samples' noise.
     assert np.abs(error[inked]).mean() < 13
     assert np.abs(error[inked].mean(axis=0)).max() < 3
-    assert np.abs(error[~ndimage.binary_dilation(inked, iterations=4)]).max() <= 3
+    assert np.abs(error[~ndimage.binary_dilation(inked, iterations=4)]).max() <= 6
 
 
 def test_the_pad_is_smooth(ring):

@@ -53,7 +53,9 @@ class Surface:
             beads.stamp(0, self._radius + _RIM, depth).reshape(beads.side, -1)[frame, frame].ravel()
         )
         self._pad = self._uncover(_face(pad, camera)) if pad else None
-        self.is_metal = (self._entries < beads.entries(np.array(camera.pixels))).reshape(camera.pixels, -1)
+        self.is_metal = (self._entries < beads.entries(np.array(camera.pixels, float))).reshape(
+            camera.pixels, -1
+        )
         cells = np.flatnonzero(self.is_metal)
         self._parts = np.array_split(cells, 2 * (len(cells) // (2 * _PATCH_PIXELS) + 1))
         self.patch_count = len(self._parts) + bool(pad)
@@ -85,7 +87,8 @@ class Surface:
         )
         offsets = np.stack((right, down, -np.sqrt((radius**2 - right**2 - down**2).clip(0, np.inf))))
         # Each bead slides along the curve to where it touches the tube, or the row of beads would show.
-        slide = dot(offsets, tangents) / (1 - dot(offsets, bends)).clip(0.5, np.inf)
+        rate = (1 - dot(offsets, bends)).clip(0.5, np.inf)
+        slide = dot(offsets, tangents) / rate
         turned = slide * bends
         moved = slide * (tangents + turned / 2)
         tangents += turned
@@ -95,9 +98,12 @@ class Surface:
         offsets[2] = -np.sqrt((radius**2 - squared).clip(0, np.inf))
         centres += offsets
         centres[:2] -= beads.border
+        # Where a wire runs away from the camera, a bead further on covers more of a pixel at its outline.
+        squared -= dot(offsets[:2], tangents[:2]) ** 2 / (rate - tangents[2] ** 2).clip(0.1, np.inf)
+        cover = (radius + 0.5 - np.sqrt(squared.clip(0, np.inf))).clip(0, 1)
         offsets -= dot(offsets, tangents) * tangents
         offsets /= np.sqrt(dot(offsets, offsets) + 1e-6)
-        return Patch(cells, centres, offsets, (radius + 0.5 - np.sqrt(squared)).clip(0, 1), 1 / radius)
+        return Patch(cells, centres, offsets, cover, 1 / radius)
 
 
 def _bends(line: Floats) -> Floats:
