@@ -9,6 +9,7 @@ from safetensors.torch import save_file
 
 import sketchsmith
 from sketchsmith.images import write_image
+from sketchsmith.inference import canvas, variation
 from sketchsmith.recipes.tables import merge
 
 INK, PAPER = (20, 20, 20), (240, 240, 240)
@@ -59,6 +60,16 @@ def small(preset="fast", **changes):
     networks = {"backbone": "none", "widths": [8, 16], "width": 4, "blocks": 1}
     base = {"preset": preset, "networks": networks, "data": {"size": 32}}
     return merge(base, changes)
+
+
+def crops(image):
+    """Whole pictures, with all that a generator may ask for in training."""
+    from sketchsmith.training.batch import Crops
+
+    count, _, height, width = image.shape
+    noise = torch.from_numpy(variation.noise(0, (0, 0, width, height))).expand(count, -1, -1, -1)
+    look = torch.zeros(count, variation.LOOK_WIDTH)
+    return Crops(image, torch.tensor([canvas.WHOLE_WINDOW] * count), noise=noise, look=look)
 
 
 def write_backbone(path):

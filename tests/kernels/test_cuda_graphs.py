@@ -15,7 +15,6 @@ from sketchsmith.networks.backbone import load_backbone
 from sketchsmith.networks.generator import RGB
 from sketchsmith.recipes.tables import merge
 from sketchsmith.training import train
-from sketchsmith.training.batch import Crops
 from sketchsmith.training.recipe import resolve
 from sketchsmith.training.trainer import Trainer
 
@@ -77,10 +76,10 @@ def run_steps(settings, backbone, compiled, steps):
     recipe = resolve(merge(settings, {"optimizer": {"bfloat16": False}}))
     features = load_backbone(str(backbone)) if recipe.uses_backbone else None
     trainer = Trainer(recipe, {"a": RGB, "b": RGB}, features, torch.device("cpu"), compiled=compiled)
-    window, losses = torch.tensor([canvas.WHOLE_WINDOW]), []
+    losses = []
     for number in range(steps):
         planes = (torch.from_numpy(canvas.to_nchw(picture[None])) for picture in toy.pair(number))
-        batch = {side: Crops(image, window, None) for side, image in zip("ab", planes, strict=True)}
+        batch = {side: toy.crops(image) for side, image in zip("ab", planes, strict=True)}
         logged = trainer.step(batch, number, 0.6 + 0.3 * number / steps)
         losses += [value.item() for value in logged.values()]
     return losses

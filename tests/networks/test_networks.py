@@ -74,11 +74,11 @@ def test_the_lean_generator_sees_no_further_than_its_stated_reach(widths, blocks
 def test_the_backbone_computes_what_transformers_does(backbone):
     from transformers import ResNetConfig, ResNetModel
 
-    shape = {"layer_type": "basic", "depths": [2, 2, 2], "hidden_sizes": [64, 128, 256]}
+    shape = {"layer_type": "basic", "depths": [2, 2, 2, 2], "hidden_sizes": [64, 128, 256, 512]}
     reference = ResNetModel(ResNetConfig(**shape)).eval()
     reference.load_state_dict({k.removeprefix("resnet."): v for k, v in load_file(backbone).items()})
     image = torch.rand(1, 3, 64, 64)
     mean, deviation = (torch.tensor(values).view(3, 1, 1) for values in (IMAGENET_MEAN, IMAGENET_DEVIATION))
     expected = reference((image - mean) / deviation, output_hidden_states=True).hidden_states[1:]
-    for level, wanted in zip(load_backbone(str(backbone))(2 * image - 1), expected, strict=True):
+    for level, wanted in zip(load_backbone(str(backbone), 4)(2 * image - 1), expected, strict=True):
         torch.testing.assert_close(level, nn.functional.normalize(wanted, dim=1), atol=1e-4, rtol=0)

@@ -77,7 +77,7 @@ def test_unmatched_misshapen_and_broken_files_are_named_and_left_out(tmp_path):
 def test_equal_names_do_not_prove_pairs(tmp_path):
     data = toy.write_unpaired(tmp_path, 32, prefix="")
     made = planned(data)
-    assert made.recipe.method == "cyclegan"
+    assert made.recipe.method == "cut-plus"
     assert "the pictures do not" in made.explanation[0]
     assert planned(data, data={"pairing": "paired"}).scan.paired
 

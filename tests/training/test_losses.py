@@ -13,7 +13,6 @@ from sketchsmith.inference import canvas
 from sketchsmith.networks.backbone import load_backbone
 from sketchsmith.networks.generator import RGB, Generator
 from sketchsmith.recipes.options import METHODS
-from sketchsmith.training.batch import Crops
 from sketchsmith.training.image_pool import ImagePool
 from sketchsmith.training.losses import LossConfig
 from sketchsmith.training.losses import similarity as losses
@@ -39,8 +38,7 @@ class MeanScore(nn.Module):
 
 
 def batch_of(a, b):
-    window = torch.tensor([canvas.WHOLE_WINDOW])
-    return {"a": Crops(a, window, None), "b": Crops(b, window, None)}
+    return {"a": toy.crops(a), "b": toy.crops(b)}
 
 
 def by_hand(with_identity=(), **options):
@@ -214,7 +212,7 @@ def test_generating_with_the_identity_gives_the_same_pictures_in_one_pass():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_the_terms_are_split_only_where_they_share_no_pass(method):
-    weights = {"perceptual": 0, "texture": 0}
+    weights = {"perceptual": 0, "texture": 0, "patch_nce": 0, "self_similarity": 0}
     settings = resolve({"method": method, "losses": weights}).losses
     terms = terms_for(settings, "ba" if settings.both_directions else "b", adversarial=True)
 

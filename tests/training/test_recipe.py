@@ -66,7 +66,8 @@ def test_a_run_keeps_its_choice_of_convolution(pairs, tmp_path, monkeypatch, no_
 def test_a_command_has_the_options_of_its_function(name):
     keywords = inspect.signature(getattr(sketchsmith, name)).parameters.values()
     options = {one.name for one in app[name].assemble_argument_collection()}
-    assert {f"--{one.name.replace('_', '-')}" for one in keywords if one.kind == one.KEYWORD_ONLY} <= options
+    names = {one.name for one in keywords if one.kind == one.KEYWORD_ONLY} - {"callback", "loss"}
+    assert {f"--{name.replace('_', '-')}" for name in names} <= options
 
 
 def test_an_unknown_keyword_is_refused(pairs, tmp_path):

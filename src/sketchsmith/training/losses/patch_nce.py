@@ -47,7 +47,7 @@ class PatchNce(LossTerm):
             cells = given.shape[2] * given.shape[3]
             places = torch.rand(cells, device=given.device).topk(min(cells, self.options.nce_patches)).indices
             queries, keys = (
-                functional.normalize(head(one.flatten(2).mT[:, places]), dim=2) for one in (output, given)
+                functional.normalize(head(one.flatten(2)[..., places].mT), dim=2) for one in (output, given)
             )
             losses.append(info_nce(queries, keys.detach(), self.options.nce_temperature))
         return torch.stack(losses).mean()
