@@ -80,7 +80,7 @@ def unpaired_rings(data: Path, out: Path) -> str:
     for folder in (*sorted((out / "outputs").iterdir()), out / "targets"):
         pictures = [read_image(file) for file in list_images(folder)]
         masks = map(metal, pictures) if folder.name == "targets" else wires
-        darker, overlaps, halos = zip(*map(faults, pictures, masks), strict=True)
+        darker, overlaps, halos = zip(*map(faults, pictures, masks, strict=False), strict=True)
         lines.append(
             f"{folder.name}: wire darker than ground by {min(darker):.0f} or more, "
             f"overlap {min(overlaps):.2f} or more, halo {statistics.mean(halos):.1f}"

@@ -43,7 +43,7 @@ def list_orders(*, shop: ShopFile, json: Json = False, csv: bool = False) -> Non
             rows.append((*(order.summary().get(column, "") for column in columns), ", ".join(unsent)))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
-            print("  ".join(map(str.ljust, row, widths)).rstrip())
+            print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 @app.command(sort_key=1)

@@ -123,7 +123,7 @@ class ComparisonRunner:
         stored = _read_json(file)
         if stored.get("settings") != _as_json(shared):
             raise self._folder.refusal("holds a comparison with other settings")
-        if not all(map(DatasetScan.has_fingerprint, scans, stored.get("pictures", ["", ""]))):
+        if not all(map(DatasetScan.has_fingerprint, scans, stored.get("pictures", ["", ""]), strict=True)):
             raise self._folder.refusal("holds a comparison with other pictures")
 
     def _with_budget(self, entry: Config) -> dict[str, Any]:

@@ -151,7 +151,7 @@ def profile_as_version_1(scan: DatasetScan) -> DataProfile:
 
 def typical_size(scan: DatasetScan) -> int:
     sides = [[math.sqrt(math.prod(one.size)) for one in scan.glimpses[domain]] for domain in DOMAINS]
-    return round(statistics.median(map(max, *sides) if scan.paired else sides[0] + sides[1]))
+    return round(statistics.median(map(max, *sides, strict=True) if scan.paired else sides[0] + sides[1]))
 
 
 def _as_floats(glimpse: Glimpse, encoding: Encoding) -> list[np.ndarray]:

@@ -58,7 +58,7 @@ class DatasetScan:
     singles: dict[Domain, list[Source]] = field(default_factory=lambda: {"a": [], "b": []})
     """The pictures that a list of pairs leaves without a partner."""
 
-    def set_aside(self, every: int) -> tuple["DatasetScan", "DatasetScan"]:
+    def set_aside(self, every: int) -> tuple[DatasetScan, DatasetScan]:
         """The same without every n-th source, and those alone. No file of theirs stays in the rest."""
         aside = {domain: self.sources[domain][every - 1 :: every] for domain in DOMAINS}
         taken = {source for domain in DOMAINS for source in aside[domain]}

@@ -37,7 +37,7 @@ class Standalone:
     scale: float | None
 
     @classmethod
-    def of(cls, file: Path, options: ExportOptions) -> "Standalone":
+    def of(cls, file: Path, options: ExportOptions) -> Standalone:
         translator = load(file, device="cpu").varied(options["seed"], options["like"])
         conditions, scale = options["settings"] or {}, choose_scale(options["native"], options["scale"])
         encode_conditions(translator.conditions, conditions)  # Refuses a bad one.

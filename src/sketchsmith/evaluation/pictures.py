@@ -30,19 +30,19 @@ class Pictures(NamedTuple):
     def name_of(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix() if self.is_folder else path.name
 
-    def halved(self, half: Half | None) -> "Pictures":
+    def halved(self, half: Half | None) -> Pictures:
         return self._replace(sources={path: one._replace(half=half) for path, one in self.sources.items()})
 
-    def in_units_of(self, encoding: Encoding) -> "Pictures":
+    def in_units_of(self, encoding: Encoding) -> Pictures:
         return self._converted(encoding.from_unit_range)
 
-    def as_their_files(self) -> "Pictures":
+    def as_their_files(self) -> Pictures:
         """Floats that were all made from 8-bit pictures are scored as those would be."""
         if self.in_memory and all(as_8_bit(one.read()) for one in self.sources.values()):
             return self._converted(lambda raster: as_8_bit(raster) or raster)
         return self
 
-    def _converted(self, convert: Callable[[Raster], Raster]) -> "Pictures":
+    def _converted(self, convert: Callable[[Raster], Raster]) -> Pictures:
         def read(original: Callable[[], Raster]) -> Raster:
             return convert(original())
 

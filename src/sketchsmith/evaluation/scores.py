@@ -88,7 +88,7 @@ def markdown_table(rows: list[list[str]]) -> str:
     """The first row is the header. The columns are padded, so it also reads well in a terminal."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
-    return "\n".join(f"| {' | '.join(map(str.rjust, line, widths))} |" for line in lines)
+    return "\n".join(f"| {' | '.join(map(str.rjust, line, widths, strict=True))} |" for line in lines)
 
 
 def parse_metrics(metrics: str | Sequence[str] | None) -> list[str]:

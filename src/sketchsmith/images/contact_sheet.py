@@ -19,7 +19,7 @@ def is_contact_sheet(path: Path) -> bool:
             if image.mode != "RGB" or max(image.size) > COLUMNS * (CELL + GAP):
                 return False
             inked = (np.asarray(image) != 255).any(axis=2)
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+    except OSError, SyntaxError, ValueError, Image.DecompressionBombError:
         return False
     heights = _cell_sizes(inked.any(axis=1), range(2, ROWS + 1))
     widths = _cell_sizes(inked.any(axis=0), range(1, COLUMNS + 1))

@@ -70,7 +70,7 @@ def read_dpi(image: Image.Image) -> Dpi | None:
             scale = _DPI_OF_UNIT[tags.get(_Tag.ResolutionUnit, 2)]
             dpi = tags[_Tag.XResolution] * scale, tags[_Tag.YResolution] * scale
         across, down = map(float, dpi)
-    except (KeyError, TypeError, ValueError, ZeroDivisionError):
+    except KeyError, TypeError, ValueError, ZeroDivisionError:
         return None
     if not all(1 < each < _MOST_DPI for each in (across, down)):
         return None

@@ -30,10 +30,10 @@ class Raster(NamedTuple):
     def size(self) -> tuple[int, int]:
         return self.samples.shape[1], self.samples.shape[0]
 
-    def half(self, half: Half | None) -> "Raster":
+    def half(self, half: Half | None) -> Raster:
         return self._replace(samples=take_half(self.samples, half))
 
-    def in_place_of(self, original: "Raster") -> "Raster":
+    def in_place_of(self, original: Raster) -> Raster:
         """This picture, of any size, to be printed as large as `original` and stacked as it was."""
         across, down = (new / old for new, old in zip(self.size, original.size, strict=True))
         dpi = original.dpi and (original.dpi[0] * across, original.dpi[1] * down)

@@ -56,7 +56,7 @@ class Condition(Schema):
             return [float(choice == known) for known in self.choices]
         try:
             number = float(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             number = math.nan
         # A little slack, because the ends of a range are seldom drawn exactly in a data set.
         slack = 0.05 * (self.high - self.low)

@@ -95,7 +95,7 @@ class ModelInfo(Schema):
         return max(self.tile, self.size * (self.fit != "none"), 1024 * self.normalises) ** 2
 
     @classmethod
-    def from_metadata(cls, metadata: dict[str, str], path: Path) -> "ModelInfo":
+    def from_metadata(cls, metadata: dict[str, str], path: Path) -> ModelInfo:
         if EXPORT_KEY in metadata:
             raise SketchsmithError(
                 f"{path} was exported for other programs. Name the run or the model that it was made from."

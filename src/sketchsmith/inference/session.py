@@ -60,7 +60,7 @@ class Session:
         self._names = {found.name for found in self._session.get_inputs()}
         self._graph, self._constants, self.placement = graph, constants or {}, placement
 
-    def __reduce__(self) -> tuple[type["Session"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[type[Session], tuple[object, ...]]:
         """A pickle holds the graph itself, so a worker process needs no file."""
         return Session, (self._graph, self.placement, self._constants)
 

@@ -37,7 +37,7 @@ class TrainingRecord(BaseModel, frozen=True):
     doing_nothing: dict[str, float] | None = None
 
     @classmethod
-    def from_metadata(cls, metadata: dict[str, str], source: object) -> "TrainingRecord | None":
+    def from_metadata(cls, metadata: dict[str, str], source: object) -> TrainingRecord | None:
         if RECORD_KEY not in metadata:
             return None
         try:

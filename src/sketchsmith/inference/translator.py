@@ -30,7 +30,7 @@ Inputs = dict[str, np.ndarray]
 
 def load(
     model: PathLike, *, reverse: bool = False, threads: int = 0, device: str | None = None
-) -> "Translator":
+) -> Translator:
     """Open a run folder, an ONNX file, hf://owner/name or a URL.
 
     `threads` is for each picture, and 0 means every core. `device` is cpu or gpu. By default, a GPU is used
@@ -92,7 +92,7 @@ class Translator:
         model = self.varied(seed, like)
         return answer_in_kind(image, self.info, lambda one: model.translate(one, conditions, scale=scale))
 
-    def varied(self, seed: int | None = None, like: PictureSource | None = None) -> "Translator":
+    def varied(self, seed: int | None = None, like: PictureSource | None = None) -> Translator:
         """The same model, giving the answers of `seed`, in the colours and grain of the picture `like`."""
         model = copy.copy(self)
         if seed is not None:
@@ -125,7 +125,7 @@ class Translator:
 
     def steadied(
         self, pictures: Sequence[Samples], conditions: ConditionValues, *, scale: float | None = None
-    ) -> "Translator":
+    ) -> Translator:
         """A model that treats every picture by the statistics of `pictures`, which are of one size."""
         small = [self._at_working_size(self._encode(read_raster(one)), scale) for one in pictures]
         padded = np.vstack([self._pad(one) for one in small])
@@ -159,7 +159,7 @@ class Translator:
     def _pad(self, levels: Samples) -> Samples:
         return canvas.pad(levels, self.info.multiple, self.info.least_side)
 
-    def _frozen(self, padded: Samples, conditions: ConditionValues, told: Inputs) -> "Translator":
+    def _frozen(self, padded: Samples, conditions: ConditionValues, told: Inputs) -> Translator:
         if self._graph_with_norms is None:
             return self
         from sketchsmith.inference.rewrites import instance_norm  # It too needs the onnx package.

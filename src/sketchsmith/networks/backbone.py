@@ -16,7 +16,7 @@ WIDTHS = (64, 128, 256)
 ALL_STAGES = 4
 
 
-def load_backbone(name: str, stages: int = len(WIDTHS)) -> "Backbone":
+def load_backbone(name: str, stages: int = len(WIDTHS)) -> Backbone:
     """`name` is a model on the Hugging Face hub, a folder that holds model.safetensors, or that file."""
     try:
         path = Path(name) if Path(name).exists() else fetch_from_hub(name, "model.safetensors")

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 NO_BACKBONE = "none"
 
-GENERATORS: "Registry[type[Generator]]" = Registry()
-DISCRIMINATORS: "Registry[type[Discriminator]]" = Registry()
+GENERATORS: Registry[type[Generator]] = Registry()
+DISCRIMINATORS: Registry[type[Discriminator]] = Registry()
 
 
 class NetworkConfig(OpenTable):

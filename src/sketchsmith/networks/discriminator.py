@@ -39,12 +39,12 @@ class View:
         context = functional.adaptive_avg_pool2d(self.context, (features.shape[2], features.shape[3]))
         return torch.cat([features, context.to(features.dtype)], 1)
 
-    def in_context_of(self, other: "View") -> "View":
+    def in_context_of(self, other: View) -> View:
         view = View(self.image, other.context, self.backbone)
         view._features = self._features
         return view
 
-    def detached(self) -> "View":
+    def detached(self) -> View:
         view = View(self.image.detach(), self.context, self.backbone)
         view._features = self._features and [level.detach() for level in self._features]
         return view
@@ -60,5 +60,5 @@ class Discriminator(nn.Module):
     """What a preset uses in its place under `--backbone none`."""
 
     @classmethod
-    def build(cls, options: Any, channels: int, context: int) -> "Discriminator":
+    def build(cls, options: Any, channels: int, context: int) -> Discriminator:
         return cls(channels, context)

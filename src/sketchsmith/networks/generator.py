@@ -56,7 +56,7 @@ class Generator(nn.Module):
     """The channels of what `encode` returns."""
 
     @classmethod
-    def build(cls, options: Any, size: int, channels: Channels) -> "Generator":
+    def build(cls, options: Any, size: int, channels: Channels) -> Generator:
         raise NotImplementedError
 
     def encode(self, image: Tensor, **extra_inputs: Any) -> list[Tensor]:

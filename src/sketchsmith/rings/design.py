@@ -72,7 +72,7 @@ class Strand(Schema):
 class Edit:
     """An edited design. `notice` says what had to change beyond what was asked, if anything."""
 
-    ring: "Ring"
+    ring: Ring
     notice: str
 
 
@@ -153,7 +153,7 @@ class Ring(Schema):
         pad: bool | None = None,
         engraving: str | None = None,
         shop: Shop = STANDARD_SHOP,
-    ) -> "Ring":
+    ) -> Ring:
         """A new ring that `shop` can cast. More `points` make a random ring wavier, and `repeats` a pattern.
 
         A setting that is left out takes the pattern's default, kept within the shop's choices.
@@ -180,7 +180,7 @@ class Ring(Schema):
             weaves = weaving.patterned_weaves(random, band, blank, count, shop.ranges["repeats"])
         return _assemble(band, weaving.first_castable(weaves, random, band, shop.limits, tidy=True), details)
 
-    def resized(self, size: str | float | None = None, **settings: Any) -> "Ring":
+    def resized(self, size: str | float | None = None, **settings: Any) -> Ring:
         """The ring of `edited`, without its notice."""
         return self.edited(size, **settings).ring
 
@@ -243,7 +243,7 @@ class Ring(Schema):
 
     def varied(
         self, seed: int | None = None, amount: float = DEFAULT_AMOUNT, *, shop: Shop = STANDARD_SHOP
-    ) -> "Ring":
+    ) -> Ring:
         """More like this. `amount` runs from 0, the same, to 1, a new draw. Locked strands do not move."""
         if not 0 <= amount <= 1:
             raise SketchsmithError(f"amount must be from 0 to 1, not {amount}.")
@@ -278,7 +278,7 @@ class Ring(Schema):
         """The indices of the locked strands, from 0."""
         return tuple(index for index, strand in enumerate(self.strands) if strand.locked)
 
-    def with_locks(self, indices: Iterable[int]) -> "Ring":
+    def with_locks(self, indices: Iterable[int]) -> Ring:
         """This design with just these strands locked."""
         locks = set(indices)
         if not locks <= set(range(len(self.strands))):
@@ -295,7 +295,7 @@ class Ring(Schema):
         )
 
     @classmethod
-    def from_json(cls, text: str | bytes, source: str = "The design") -> "Ring":
+    def from_json(cls, text: str | bytes, source: str = "The design") -> Ring:
         _require_small(len(text), source)
         try:
             values: Any = json.loads(text)
@@ -309,7 +309,7 @@ class Ring(Schema):
         return validate(cls, values, source)
 
     @classmethod
-    def load(cls, path: PathLike) -> "Ring":
+    def load(cls, path: PathLike) -> Ring:
         if Path(path).is_file():
             _require_small(Path(path).stat().st_size, str(path))
         return cls.from_json(read_text(path), str(path))

@@ -33,7 +33,7 @@ class Limits(BaseModel):
     jobs: int = DEFAULTS["max_jobs"]
 
     @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> "Limits":
+    def from_options(cls, options: Mapping[str, Any]) -> Limits:
         for name, value in options.items():
             most = MAX_PIXELS if name.endswith("pixels") else 2**31
             if not (isinstance(value, int | float) and 1 <= value <= most and value % 1 == 0):
@@ -68,7 +68,7 @@ class Direction:
     """Gives `translate` for a seed, if the model has more than one answer."""
 
     @classmethod
-    def of(cls, translator: Translator, record: TrainingRecord | None) -> "Direction":
+    def of(cls, translator: Translator, record: TrainingRecord | None) -> Direction:
         info, sides = translator.info, record.names if record else None
 
         def varied(seed: int) -> Translate:
@@ -87,7 +87,7 @@ class Direction:
             varied if info.varies else None,
         )
 
-    def describe(self, reverse: bool) -> "DirectionInfo":
+    def describe(self, reverse: bool) -> DirectionInfo:
         kind = _FORMAT_OF[self.output.suffix]
         return DirectionInfo(
             name=self.name,

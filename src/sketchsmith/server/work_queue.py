@@ -5,13 +5,10 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from fastapi import HTTPException
 
 from sketchsmith.utils.parallel import core_count
-
-Result = TypeVar("Result")
 
 PICTURES_AT_ONCE = 2
 # ONNX Runtime's threads spin while they wait for each other, so more of them than cores is slower.
@@ -26,7 +23,7 @@ class WorkQueue:
         self._pool = ThreadPoolExecutor(threads, jobs)
         self._places = threading.Semaphore(places)
 
-    def run(self, job: Callable[[], Result]) -> "asyncio.Future[Result]":
+    def run[Result](self, job: Callable[[], Result]) -> asyncio.Future[Result]:
         self._take_place()
         future = self._pool.submit(job)
         future.add_done_callback(lambda _: self._places.release())

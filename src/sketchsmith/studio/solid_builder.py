@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fastapi import HTTPException
 
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.server.work_queue import Result, WorkQueue
+from sketchsmith.server.work_queue import WorkQueue
 from sketchsmith.studio.worker_process import WorkerDied, WorkerProcess
 
 SECONDS_FOR_A_SOLID = 20
@@ -16,7 +16,7 @@ class SolidBuilder:
         self._queue = WorkQueue("solids", threads=1, places=32)
         self._worker = WorkerProcess()
 
-    async def run(self, job: Callable[[], Result]) -> Result:
+    async def run[Result](self, job: Callable[[], Result]) -> Result:
         """`job` must be picklable, and safe to run twice."""
         try:
             return await self._queue.run(lambda: self._call(job))
@@ -28,7 +28,7 @@ class SolidBuilder:
         except WorkerDied:
             raise HTTPException(503, "The solid could not be built. Try again in a moment.") from None
 
-    def _call(self, job: Callable[[], Result]) -> Result:
+    def _call[Result](self, job: Callable[[], Result]) -> Result:
         try:
             return self._worker.call(job, SECONDS_FOR_A_SOLID)
         except WorkerDied:

@@ -11,9 +11,6 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
 class WorkerDied(Exception):
@@ -26,7 +23,7 @@ class WorkerProcess:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
-    def call(self, job: Callable[[], Result], seconds: float) -> Result:
+    def call[Result](self, job: Callable[[], Result], seconds: float) -> Result:
         """Return or raise what `job` does. It must be picklable, as a `partial` of a module's function is.
 
         After `seconds` the job is stopped, with a `TimeoutError`.

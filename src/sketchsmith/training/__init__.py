@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @takes(TrainHooks)
-def train(data: "TrainingData", out: PathLike, **options: Unpack[TrainHooks]) -> "Run":
+def train(data: TrainingData, out: PathLike, **options: Unpack[TrainHooks]) -> Run:
     """Train on `data` into the run folder `out`.
 
     `data` is a data set's folder, the two sides as folders or as stacks of pictures, or anything that has

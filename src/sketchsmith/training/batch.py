@@ -33,7 +33,7 @@ class Crops(NamedTuple):
     difference: Tensor | None = None
     """(N, 1, H, W): 1 where the crop shows what the other set lacks."""
 
-    def inputs_for(self, generator: Generator, target: "Crops", view: View | None = None) -> dict[str, Any]:
+    def inputs_for(self, generator: Generator, target: Crops, view: View | None = None) -> dict[str, Any]:
         """The extra inputs with which `generator` translates these crops into the likes of `target`."""
         known = self._replace(conditions=target.conditions, look=target.look)._asdict()
         if view is not None and "features" in generator.extra_inputs:

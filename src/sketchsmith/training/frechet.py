@@ -25,7 +25,7 @@ class FeatureStatistics:
         means = self._sums[index] / self._sums[index][-1, -1]
         return means[-1, :-1], means[:-1, :-1] - means[-1, :-1].outer(means[-1, :-1])
 
-    def distance(self, other: "FeatureStatistics") -> float:
+    def distance(self, other: FeatureStatistics) -> float:
         """The Fréchet distance, averaged over levels."""
         distances = []
         for index in self._sums:

@@ -49,7 +49,7 @@ class Recipe(Schema):
         keys += [key for key in _BACKBONE_SWITCHES if flatten(self.model_dump()).get(key)]
         return keys + ["networks.discriminator"] * projected
 
-    def changed(self, changes: Config) -> "Recipe":
+    def changed(self, changes: Config) -> Recipe:
         return validate(Recipe, merge(self.model_dump(), changes), "Settings")
 
     @model_validator(mode="after")

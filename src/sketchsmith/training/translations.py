@@ -31,7 +31,7 @@ class Translations:
     distributed: Distributed = SINGLE_PROCESS
     _views: dict[tuple[str, Domain], View] = field(default_factory=dict)
 
-    def view(self, kind: "Kind", domain: Domain) -> View:
+    def view(self, kind: Kind, domain: Domain) -> View:
         """The picture that the paper calls, say, `syn_b`: kind "syn" in domain "b"."""
         if (kind, domain) not in self._views:
             together = kind in ("syn", "idt") and domain in self.with_identity
@@ -44,7 +44,7 @@ class Translations:
         """A picture that began as a crop of `origin`, through the encoder of `domain`'s generator."""
         return self.generators[domain].encode(source.image, **self._extra_inputs(source, origin, domain))
 
-    def _generate(self, kind: "Kind", domain: Domain) -> Tensor:
+    def _generate(self, kind: Kind, domain: Domain) -> Tensor:
         """CSGAN equations 1 to 4."""
         if kind == "real":
             return self.batch[domain].image

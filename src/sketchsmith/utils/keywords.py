@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+from annotationlib import Format, get_annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, TypedDict, get_args, get_type_hints
@@ -40,7 +41,8 @@ def with_keywords[**Parameters, Result](
     """Spell a function's `**options` out in its signature. It is then given all of them, and no other."""
 
     def decorate(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-        signature = inspect.signature(function)
+        # Some annotations name types that are too slow to import here.
+        signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
         *own, _ = signature.parameters.values()
         added = [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=defaults[name], annotation=hint)
@@ -54,7 +56,7 @@ def with_keywords[**Parameters, Result](
             return function(*arguments, **defaults | keywords)
 
         spelled_out.__signature__ = signature  # type: ignore[attr-defined]
-        spelled_out.__annotations__ = function.__annotations__ | annotations
+        spelled_out.__annotations__ = get_annotations(function, format=Format.FORWARDREF) | annotations
         return spelled_out
 
     return decorate

@@ -112,7 +112,7 @@ class Outputs:
         # An empty file, as mktemp leaves, holds nothing to lose.
         return not self._force and path.is_file() and path.stat().st_size > 0
 
-    def _ledger(self, path: Path) -> "_Ledger":
+    def _ledger(self, path: Path) -> _Ledger:
         with self._lock:
             if path.parent not in self._ledgers:
                 remove_stale_partial_files(path.parent)

@@ -14,7 +14,7 @@ _worker = threading.local()
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def raise_if_cancelled() -> None:
@@ -25,7 +25,7 @@ def raise_if_cancelled() -> None:
 
 def map_each[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], label: str, quiet: bool, workers: int = 0
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Each item's result, in order."""
     # Imported late: the studio and the ring commands load this module, and mostly show no bar.
     from rich.console import Console
@@ -51,7 +51,7 @@ def map_each[Item, Result](
 
 def attempt_each[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], label: str, quiet: bool, workers: int = 0
-) -> Generator[Result | SketchsmithError, None, None]:
+) -> Generator[Result | SketchsmithError]:
     """Each item's result or error, so that one bad file does not stop the others."""
 
     def attempt(item: Item) -> Result | SketchsmithError:

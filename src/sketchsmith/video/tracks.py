@@ -85,6 +85,6 @@ def _can_copy(track: Any, muxer: str) -> bool:
         with av.open(io.BytesIO(), "w", muxer) as trial:
             trial.add_stream_from_template(track)
             trial.start_encoding()
-    except (av.FFmpegError, ValueError):
+    except av.FFmpegError, ValueError:
         return False
     return True

@@ -15,8 +15,8 @@ from sketchsmith.inference.session import Placement, Session
 Dimensions = Sequence[int | str]
 
 
-def _binary(kind: str, *, swapped: bool = False, dtype: DTypeLike | None = None) -> Callable[..., "Value"]:
-    def apply(self: "Value", other: Any) -> "Value":
+def _binary(kind: str, *, swapped: bool = False, dtype: DTypeLike | None = None) -> Callable[..., Value]:
+    def apply(self: Value, other: Any) -> Value:
         return self.graph.op(kind, *((other, self) if swapped else (self, other)), dtype=dtype)
 
     return apply
@@ -26,7 +26,7 @@ def _binary(kind: str, *, swapped: bool = False, dtype: DTypeLike | None = None)
 class Value:
     """A tensor of a graph. Lengths and positions are float64, as Python computes them."""
 
-    graph: "Graph"
+    graph: Graph
     name: str
     dtype: np.dtype
     is_constant: bool = False
@@ -40,60 +40,60 @@ class Value:
     __and__, __or__, __matmul__ = _binary("And"), _binary("Or"), _binary("MatMul")
     at_least, at_most = _binary("Max"), _binary("Min")
 
-    def __invert__(self) -> "Value":
+    def __invert__(self) -> Value:
         return self.op("Not")
 
-    def __abs__(self) -> "Value":
+    def __abs__(self) -> Value:
         return self.op("Abs")
 
-    def op(self, kind: str, *others: Any, **attributes: Any) -> "Value":
+    def op(self, kind: str, *others: Any, **attributes: Any) -> Value:
         return self.graph.op(kind, self, *others, **attributes)
 
-    def floor(self) -> "Value":
+    def floor(self) -> Value:
         return self.op("Floor")
 
-    def ceil(self) -> "Value":
+    def ceil(self) -> Value:
         return 0 - (0 - self).floor()
 
-    def round(self) -> "Value":
+    def round(self) -> Value:
         """Halves go to the even number, as in Python and NumPy."""
         return self.op("Round")
 
-    def clip(self, low: Any, high: Any) -> "Value":
+    def clip(self, low: Any, high: Any) -> Value:
         return self.op("Clip", low, high)
 
-    def cast(self, dtype: DTypeLike) -> "Value":
+    def cast(self, dtype: DTypeLike) -> Value:
         to = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
         return self if self.dtype == dtype else self.op("Cast", dtype=dtype, to=to)
 
-    def choose(self, if_true: Any, if_false: Any) -> "Value":
+    def choose(self, if_true: Any, if_false: Any) -> Value:
         dtype = (if_true if isinstance(if_true, Value) else if_false).dtype
         return self.op("Where", *(self.graph.value(one, dtype) for one in (if_true, if_false)), dtype=dtype)
 
-    def reshape(self, *shape: Any) -> "Value":
+    def reshape(self, *shape: Any) -> Value:
         """0 keeps an axis's length, and -1 takes the rest."""
         return self.op("Reshape", self.graph.integers(*shape))
 
-    def transpose(self, *axes: int) -> "Value":
+    def transpose(self, *axes: int) -> Value:
         return self.op("Transpose", perm=axes)
 
-    def unsqueeze(self, axis: int) -> "Value":
+    def unsqueeze(self, axis: int) -> Value:
         return self.op("Unsqueeze", self.graph.integers(axis))
 
-    def squeeze(self, axis: int) -> "Value":
+    def squeeze(self, axis: int) -> Value:
         return self.op("Squeeze", self.graph.integers(axis))
 
-    def take(self, indices: Any, axis: int) -> "Value":
+    def take(self, indices: Any, axis: int) -> Value:
         return self.op("Gather", self.graph.value(indices, np.int64).cast(np.int64), axis=axis)
 
-    def slice(self, start: Any, stop: Any, axis: int) -> "Value":
+    def slice(self, start: Any, stop: Any, axis: int) -> Value:
         return self.op("Slice", *map(self.graph.integers, (start, stop, axis)))
 
-    def reduce(self, kind: str, *axes: int, keep: bool = True) -> "Value":
+    def reduce(self, kind: str, *axes: int, keep: bool = True) -> Value:
         """`kind` is Mean, Sum or Max."""
         return self.op(f"Reduce{kind}", self.graph.integers(*axes), keepdims=int(keep))
 
-    def range(self, step: Any = 1) -> "Value":
+    def range(self, step: Any = 1) -> Value:
         """From 0 up to this length."""
         return self.graph.op("Range", 0, self, step)
 

@@ -28,7 +28,7 @@ def fold_constants(model: onnx.ModelProto, image: np.ndarray) -> None:
     probe.graph.node.extend(every_node)
     probe.graph.output.extend(onnx.ValueInfoProto(name=name) for name in computed)
     _, *values = Session(probe.SerializeToString(), Placement(device="cpu")).run({"image": image})
-    stored += map(numpy_helper.from_array, values, computed)
+    stored += map(numpy_helper.from_array, values, computed, strict=True)
     graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, stored))
 
 

@@ -19,10 +19,10 @@ class Levels(NamedTuple):
     white: int | None
     """Whole numbers run from 0 to this. Without it, they are real numbers from about -1 to 1."""
 
-    def holding(self, planes: Value) -> "Levels":
+    def holding(self, planes: Value) -> Levels:
         return self._replace(planes=planes)
 
-    def rounded(self) -> "Levels":
+    def rounded(self) -> Levels:
         return self.holding(self.planes.round().clip(0, self.white)) if self.white else self
 
     def for_network(self, channels: int) -> Value:

@@ -53,7 +53,7 @@ class Loops:
     series: Floats  # One row of coefficients a strand.
 
     @classmethod
-    def none_on(cls, outline: Outline) -> "Loops":
+    def none_on(cls, outline: Outline) -> Loops:
         left, right = outline.points[:, 0].min(), outline.points[:, 0].max()
         radius = (right - left) / 2 - outline.radius
         return cls((left + right) / 2, radius, outline.radius, np.zeros((0, len(_WAVES))))
@@ -70,13 +70,13 @@ class Loops:
         rows = self.rows
         return np.stack((np.broadcast_to(self.middle + self.radius * np.cos(ANGLES), rows.shape), rows), -1)
 
-    def with_rows(self, rows: Floats) -> "Loops":
+    def with_rows(self, rows: Floats) -> Loops:
         return replace(self, series=series_of(rows))
 
-    def plus(self, rows: Floats) -> "Loops":
+    def plus(self, rows: Floats) -> Loops:
         return replace(self, series=np.vstack((self.series, series_of(rows))))
 
-    def without(self, index: int) -> "Loops":
+    def without(self, index: int) -> Loops:
         return replace(self, series=np.delete(self.series, index, axis=0))
 
 

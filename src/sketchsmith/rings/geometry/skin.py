@@ -42,7 +42,7 @@ class Skin(NamedTuple):
     lead: Floats  # The distance round the ring from the wire's centre.
     rim: NDArray[np.bool_]  # Whether it is on the edge of an opening or of the ring.
 
-    def where(self, chosen: np.ndarray) -> "Skin":
+    def where(self, chosen: np.ndarray) -> Skin:
         return Skin(*(field[chosen] for field in self))
 
 

@@ -91,7 +91,7 @@ def _solid(ring: Ring, allowances: Allowances, min_gap: float) -> Solid:
     return body  # If none was sound, the check says so.
 
 
-def _triangulate(points: "Skin", radius: float) -> tuple[np.ndarray, np.ndarray]:
+def _triangulate(points: Skin, radius: float) -> tuple[np.ndarray, np.ndarray]:
     """Triangles over the metal, anticlockwise from inside the ring, and the edges that bound them."""
     from scipy.spatial import Delaunay
 
@@ -104,7 +104,7 @@ def _triangulate(points: "Skin", radius: float) -> tuple[np.ndarray, np.ndarray]
     return triangles, np.column_stack([triangles[triangle, (corner + turn) % 3] for turn in (1, 2)])
 
 
-def _wrap(points: "Skin", triangles: np.ndarray, edges: np.ndarray, radius: float, scale: float) -> Solid:
+def _wrap(points: Skin, triangles: np.ndarray, edges: np.ndarray, radius: float, scale: float) -> Solid:
     used = np.zeros(len(points.plan), bool)
     used[triangles] = True
     numbers = np.cumsum(used) - 1

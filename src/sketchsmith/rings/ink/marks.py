@@ -34,27 +34,27 @@ class Mark:
     def score(self) -> float:
         return float(max(self.area, self.mask.size / 4) ** 0.5 * self.closure)
 
-    def frames(self, other: "Mark") -> bool:
+    def frames(self, other: Mark) -> bool:
         """As the edge of a sheet frames the ring on it."""
         sides = self._by(other)
         is_inside = all(outer.start < inner.start and inner.stop < outer.stop for outer, inner in sides)
         share = other.mask.shape[1] / self.mask.shape[1]
         return is_inside and other.closure > 0.5 and 0.15 < share < 0.85 and self.area > 0.8 * self.mask.size
 
-    def overlaps(self, other: "Mark") -> bool:
+    def overlaps(self, other: Mark) -> bool:
         return all(one.start < two.stop and two.start < one.stop for one, two in self._by(other))
 
-    def is_in_line_with(self, other: "Mark") -> bool:
+    def is_in_line_with(self, other: Mark) -> bool:
         """As two strands of one ring are, even if they were drawn apart."""
         (_, mine), (_, theirs) = self.box, other.box
         offset = max(abs(mine.start - theirs.start), abs(mine.stop - theirs.stop))
         is_tall = other.mask.shape[0] > 0.3 * self.mask.shape[0]
         return offset < 0.15 * self.mask.shape[1] and is_tall and not other.at_edge
 
-    def is_apart_from(self, other: "Mark") -> bool:
+    def is_apart_from(self, other: Mark) -> bool:
         return not self.overlaps(other) and not self.is_in_line_with(other)
 
-    def _by(self, other: "Mark") -> list[tuple[slice, slice]]:
+    def _by(self, other: Mark) -> list[tuple[slice, slice]]:
         return list(zip(self.box, other.box, strict=True))
 
 

@@ -21,7 +21,7 @@ _MARGIN = 4  # Pixels round the metal that the network sees, beyond those that i
 
 def finish(
     buffers: Buffers,
-    model: "Translator",
+    model: Translator,
     conditions: ConditionValues,
     reflectance: Colour,
     background: Background,

@@ -48,13 +48,13 @@ _LEAST_DRAFT = 400  # Pixels. Smaller pictures are reduced from this.
 _PALEST_INK = 60  # Grey levels below white, in a depth sketch.
 
 
-def shipped_model() -> "Translator":
+def shipped_model() -> Translator:
     """The network that turns a sketch into metal."""
     return _loaded(SKETCH_MODEL)
 
 
 @cache
-def _loaded(path: Path) -> "Translator":
+def _loaded(path: Path) -> Translator:
     from sketchsmith.inference.translator import load  # Only the neural engine pays for ONNX Runtime.
 
     return load(path)
@@ -70,7 +70,7 @@ def render(
     pixels: int = PIXELS,
     samples: int = SAMPLES,
     background: Background = "table",
-    model: "Translator | None" = None,
+    model: Translator | None = None,
     shop: Shop = STANDARD_SHOP,
     progress: Progress | None = None,
 ) -> Picture:
@@ -113,13 +113,13 @@ def render(
     )
 
 
-def _takes_buffers(model: "Translator") -> bool:
+def _takes_buffers(model: Translator) -> bool:
     return model.info.input.channels == len(CHANNELS)
 
 
 def _from_sketch(
     ring: Ring,
-    model: "Translator",
+    model: Translator,
     alloy: Metal,
     light: float,
     view: View,
@@ -149,7 +149,7 @@ def render_sketch(
     *,
     metal: str | None = None,
     light: float = LIGHT,
-    model: "Translator | None" = None,
+    model: Translator | None = None,
     shop: Shop = STANDARD_SHOP,
 ) -> Picture:
     """Any drawing of a ring, as metal. It keeps the drawing's size, with the ring where it was drawn."""
@@ -193,7 +193,7 @@ def turntable(
     return pictures
 
 
-def _conditions(model: "Translator", look: Look, light: float) -> dict[str, Value]:
+def _conditions(model: Translator, look: Look, light: float) -> dict[str, Value]:
     """A model trained with a fixed metal or light does not take that setting."""
     wanted: dict[str, Value] = {"metal": look, "light": light}
     return {
@@ -201,7 +201,7 @@ def _conditions(model: "Translator", look: Look, light: float) -> dict[str, Valu
     }
 
 
-def _tinted(picture: Picture, cover: Floats, alloy: Metal, model: "Translator") -> Picture:
+def _tinted(picture: Picture, cover: Floats, alloy: Metal, model: Translator) -> Picture:
     """A model of sketches knows only the looks. An alloy's own colour is laid over that of its look."""
     if alloy.colour is None or all(condition.name != "metal" for condition in model.conditions):
         return picture

@@ -44,7 +44,7 @@ class OrderBook:
         self.path = path
 
     @classmethod
-    def of(cls, shop: Shop, folder: Path) -> "OrderBook":
+    def of(cls, shop: Shop, folder: Path) -> OrderBook:
         """`folder` holds the shop file."""
         return cls(folder / Path(shop.orders.book).expanduser())
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from sketchsmith import rings
 from sketchsmith.server.bodies import read_body, takes
-from sketchsmith.server.work_queue import Result, WorkQueue
+from sketchsmith.server.work_queue import WorkQueue
 from sketchsmith.studio.described import size_of
 from sketchsmith.studio.design_body import parse_json
 from sketchsmith.studio.orders.book import BookError, OrderBook
@@ -53,7 +53,7 @@ def order_routes(shop_source: ShopSource, builder: SolidBuilder, notifier: Notif
     queue = WorkQueue("orders", threads=1, places=32)
     rate = RateLimit()
 
-    async def in_book(job: Callable[[], Result]) -> Result:
+    async def in_book[Result](job: Callable[[], Result]) -> Result:
         try:
             return await queue.run(job)
         except BookError as error:

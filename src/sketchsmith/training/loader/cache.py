@@ -44,7 +44,7 @@ class Decoded(NamedTuple):
     """Levels, (height, width, channels), and partners have one size."""
     detail: np.ndarray
     """The running sum of edge strength over a coarse grid."""
-    summaries: dict[Domain, "Summary"]
+    summaries: dict[Domain, Summary]
     tiles: int = 1
     """If more than one, `pictures` are a column of that many parts of a picture too large to keep."""
 
@@ -53,7 +53,7 @@ class Decoded(NamedTuple):
         height, width, _ = next(iter(self.pictures.values())).shape
         return width, height // self.tiles
 
-    def tile(self, index: int) -> "Decoded":
+    def tile(self, index: int) -> Decoded:
         pictures = {domain: column.chunk(self.tiles)[index] for domain, column in self.pictures.items()}
         return Decoded(pictures, _EVEN_DETAIL, self.summaries)
 

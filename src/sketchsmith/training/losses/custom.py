@@ -51,7 +51,7 @@ def custom_term(loss: Callable[..., Any] | None) -> Iterator[None]:
 def _comparing_with(loss: Callable[..., Any]) -> type[LossTerm]:
     # A module stays out of the term's own layers: a pretrained one must not be trained or saved.
     class Custom(LossTerm):
-        def forward(self, step: "Translations") -> Tensor:
+        def forward(self, step: Translations) -> Tensor:
             output, wanted = (step.view(kind, self.domain).image.float() for kind in self.images)
             # The function was written for the pictures of the main direction, whose generator is first.
             if self.domain != next(iter(step.generators)):

@@ -45,7 +45,7 @@ class LossTerm(nn.Module):
     def attach(self, generator: Generator) -> None:
         """Make any layers whose shapes follow from its domain's generator."""
 
-    def forward(self, step: "Translations") -> Tensor:
+    def forward(self, step: Translations) -> Tensor:
         """The unweighted loss."""
         return self.distance(*(step.view(kind, self.domain).image for kind in self.images))
 

@@ -43,7 +43,7 @@ class Chart:
     lines: dict[str, list[tuple[float, float]]]
 
     @classmethod
-    def of(cls, title: str, note: str, series: Series, steps: int) -> "Chart":
+    def of(cls, title: str, note: str, series: Series, steps: int) -> Chart:
         values = [value for points in series.values() for _, value in points]
         low, high = min(values), max(values)
         lines = {
