@@ -2,7 +2,8 @@
 
     python -m benchmarks.training.quality DATA STUDY... --work runs/quality
 
-DATA holds cuhk/, facades/ and rings/. A study is cuhk-MINUTES, facades-MINUTES, or one of STUDIES.
+DATA holds cuhk/, facades/, horse2zebra/ and rings/. A study is cuhk-MINUTES, facades-MINUTES, or one of
+STUDIES.
 """
 
 import statistics
@@ -70,11 +71,11 @@ def partly_paired(_: Path, out: Path) -> str:
 
 def unpaired_facades(data: Path, out: Path) -> str:
     options = {"direction": "BtoA", "pairing": "unpaired", "minutes": 17}
-    return compare(data / "facades", out, methods="cyclegan", **options).as_table()
+    return compare(data / "facades", out, methods="cyclegan,cut-plus", **options).as_table()
 
 
 def unpaired_rings(data: Path, out: Path) -> str:
-    found = compare(data / "rings", out, methods="cyclegan", seeds="0,1,2,3,4", minutes=10)
+    found = compare(data / "rings", out, methods="cyclegan,cut-plus", seeds="0,1,2,3,4", minutes=10)
     wires = [luminance(read_image(file)) < 128 for file in list_images(data / "rings" / "testA")]
     lines = [found.as_table()]
     for folder in (*sorted((out / "outputs").iterdir()), out / "targets"):
@@ -85,6 +86,18 @@ def unpaired_rings(data: Path, out: Path) -> str:
             f"{folder.name}: wire darker than ground by {min(darker):.0f} or more, "
             f"overlap {min(overlaps):.2f} or more, halo {statistics.mean(halos):.1f}"
         )
+    return "\n".join(lines)
+
+
+def horses(data: Path, out: Path) -> str:
+    """Beside KID, how far each picture's median pixel moves, which is mostly the background's change."""
+    found = compare(data / "horse2zebra", out, methods="cut-plus", seeds="0,1,2", minutes=10)
+    inputs = [read_image(file).astype(float) for file in list_images(data / "horse2zebra" / "testA")]
+    lines = [found.as_table()]
+    for folder in sorted((out / "outputs").iterdir()):
+        outputs = map(read_image, list_images(folder))
+        changes = [np.median(np.abs(a - b).mean(2)) for a, b in zip(inputs, outputs, strict=True)]
+        lines.append(f"{folder.name}: the median pixel moves by {statistics.mean(changes):.1f} levels")
     return "\n".join(lines)
 
 
@@ -106,6 +119,7 @@ STUDIES = {
     "methods-facades": all_methods,
     "claim": claim,
     "partly-paired": partly_paired,
+    "horse2zebra": horses,
     "unpaired-facades": unpaired_facades,
     "unpaired-rings": unpaired_rings,
 }
