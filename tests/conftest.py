@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ pytest_plugins = ["ring_fixtures", "web_fixtures"]
 
 # No test downloads anything. Those that need published weights use a cached copy, or skip.
 os.environ["HF_HUB_OFFLINE"] = "1"
+# A shell ignores Ctrl-C in its background jobs, and the commands that tests start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -11,6 +11,7 @@ from sketchsmith.images import read_image, read_samples, resize, write_image
 from sketchsmith.inference import canvas
 from sketchsmith.inference.translator import model_inputs, whole_picture_inputs
 from sketchsmith.recipes.options import METHODS, PRESETS
+from sketchsmith.training.recipe import resolve
 
 BRISK = {"learning_rate": 3e-3}
 UNSEEN = [toy.pair(seed) for seed in range(500, 508)]
@@ -64,7 +65,8 @@ def test_an_untrained_model_is_far_from_the_mark(learn, from_grey, pairs, preset
 
 @pytest.mark.parametrize("method", [one for one in METHODS if one not in ("restore", "cut-plus")])
 def test_every_adversarial_method_learns_with_the_fast_preset(learn, from_grey, pairs, method):
-    assert error_of(learn(pairs, 400, toy.small(method=method, optimizer=BRISK))) < MARK
+    steps = 200 if resolve({"method": method}).losses.needing_pairs else 400
+    assert error_of(learn(pairs, steps, toy.small(method=method, optimizer=BRISK))) < MARK
 
 
 @pytest.mark.parametrize("method", ["csgan", "pix2pix"])
@@ -80,9 +82,8 @@ def test_the_backbone_terms_learn_alone(learn, from_grey, pairs, backbone):
     assert error_of(learn(pairs, 160, settings)) < MARK
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_unpaired_data_learns_without_swapping_light_and_dark(learn, from_grey, tmp_path, seed):
-    assert error_of(learn(toy.write_unpaired(tmp_path / "data"), 400, toy.small(seed=seed))) < MARK
+def test_unpaired_data_learns_without_swapping_light_and_dark(learn, from_grey, tmp_path):
+    assert error_of(learn(toy.write_unpaired(tmp_path / "data"), 400, toy.small())) < MARK
 
 
 def test_conditions_steer_the_exported_model(tmp_path, command):

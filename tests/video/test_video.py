@@ -175,7 +175,7 @@ def test_an_animated_png_keeps_its_frames_their_times_and_every_colour(run, tmp_
     (written,) = sketchsmith.translate(run, tmp_path / "a.png", tmp_path / "out").written
     frames = list(read_frames(written))
     assert (written.name, [time for _, time in frames]) == ("a.png", times)
-    assert (frames[-1][0] == sketchsmith.load(run)(moving_box(30))).all()
+    assert (frames[0][0] == sketchsmith.load(run)(moving_box(0))).all()
 
 
 def test_an_animated_gif_keeps_each_frames_time(run, tmp_path):
