@@ -14,6 +14,8 @@ WAVES = 4
 LONGEST_CODE = PHASES // WAVES
 # In standard deviations. Without it, the generator would know each picture by its code.
 _JITTER = 0.3
+# Of the real spread. A Gaussian's tails reach looks that no target has, such as burnt-out faces.
+_TRUNCATION = 0.7
 # How far a wave's phase differs between training inputs, in radians.
 _PHASE_SPREAD = 2
 # A look that varies by less than this is not enlarged to a full deviation: it is rounding and grain.
@@ -55,7 +57,7 @@ class StyleCode(nn.Module):
         weights, errors = fit_ridge(given - self.given_mean, (look - self.look_mean) @ self.projection, 4)
         self.prediction.copy_(weights)
         variances, axes = torch.linalg.eigh(_covariance(errors))
-        self.spread.copy_((axes * variances.clamp(0, 1).sqrt()).T)
+        self.spread.copy_(_TRUNCATION * (axes * variances.clamp(0, 1).sqrt()).T)
         distance = overview.var(0, correction=0).sum().sqrt() + _LEAST_DEVIATION
         random = torch.Generator().manual_seed(0)
         self.frequencies.copy_(
