@@ -107,7 +107,10 @@ class Validator:
         origin, encodings = OTHER[domain], self.sampler.dataset.profile.encodings
         if self.sampler.dataset.paired or encodings[origin].width != encodings[domain].width:
             return None
-        inputs = (self._features(self.sampler.whole(one, origin).image) for one in self.examples[origin])
+        inputs = (
+            self._view(one, origin, self.sampler.whole(one, origin).image).features
+            for one in self.examples[origin]
+        )
         return FeatureStatistics(inputs).distance(self._real_statistics[domain])
 
     def _view(self, example: Example, domain: Domain, image: Tensor) -> View:
