@@ -1,20 +1,47 @@
-"""Working through many files on every core, with a progress bar."""
+"""How many cores the process may use, and working through many files on all of them."""
 
+import math
 import os
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from pathlib import Path
 
 from sketchsmith.errors import SketchsmithError
 
 MOST_WORKERS = 8
 
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# Where cgroup versions 2 and 1 keep a quota of processor time, and then its period.
+_QUOTA_FILES = {"": ("cpu.max",), "cpu": ("cpu.cfs_quota_us", "cpu.cfs_period_us")}
 
 _worker = threading.local()
 
 
 def core_count() -> int:
-    return os.process_cpu_count() or 1
+    """Those that the process may run on, or fewer if its container has a CPU limit."""
+    return min([os.process_cpu_count() or 1, *map(math.ceil, _quotas())])
+
+
+def _quotas() -> Iterator[float]:
+    """In cores, for the process's control groups and all above them. Only Linux has any."""
+    for line in _text(_OWN_GROUPS).splitlines():
+        _, controllers, group = line.split(":", 2)
+        for controller in _QUOTA_FILES.keys() & controllers.split(","):
+            own = Path(group.lstrip("/"))
+            for folder in (own, *own.parents):
+                files = (_GROUPS / controller / folder / name for name in _QUOTA_FILES[controller])
+                match " ".join(map(_text, files)).split():
+                    case [quota, period] if quota.isdigit():  # No limit is "max" or -1.
+                        yield int(quota) / int(period)
+
+
+def _text(file: Path) -> str:
+    """A container sees only some of the groups, and a group has only some of the files."""
+    try:
+        return file.read_text()
+    except OSError:
+        return ""
 
 
 def raise_if_cancelled() -> None:
