@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 
 EXTRA_MODULES = {
-    "train": ("torch", "huggingface_hub", "onnxscript", "safetensors", "tensorboard", "tomli_w"),
+    "train": ("torch", "huggingface_hub", "safetensors", "tensorboard", "tomli_w"),
     "metrics": ("torch", "huggingface_hub", "safetensors", "torchmetrics", "transformers"),
     "trace": ("mitsuba",),
     "video": ("av",),

@@ -3,11 +3,13 @@
 import re
 
 import numpy as np
+import onnx
 import pytest
 import tomli_w
 import torch
 import toy
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from torch.nn import functional
 
 import sketchsmith
 from sketchsmith.convert.onnx_export import describe_model, export
@@ -93,7 +95,7 @@ def test_the_paper_generators_export_for_any_size(tmp_path, method):
     assert model(picture[:1, :1], native=True).shape == (1, 1, 3)
 
 
-def test_a_second_export_of_one_architecture_holds_its_own_weights(run):
+def test_each_directions_file_holds_its_own_weights(run):
     sketch, photo = toy.pair(500)
     assert np.abs(sketchsmith.load(run)(sketch).astype(int) - photo).mean() < 20
     assert np.abs(sketchsmith.load(run, reverse=True)(photo).astype(int) - sketch).mean() < 20
@@ -109,6 +111,58 @@ def test_an_export_that_differs_from_torch_is_not_written(tmp_path):
     with pytest.raises(SketchsmithError, match="differs from torch"):
         export(Fickle(), info_for(Fickle()), toy.pair(0)[0], tmp_path / "model.onnx")
     assert not list(tmp_path.iterdir())
+
+
+def test_an_export_that_fits_only_the_traced_size_is_not_written(tmp_path):
+    class Rigid(Generator):
+        multiple, reach = 4, 0
+
+        def forward(self, image):
+            return image * (16 / int(image.shape[2]))
+
+    with pytest.raises(SketchsmithError, match="differs from torch"):
+        export(Rigid(), info_for(Rigid()), toy.pair(0)[0], tmp_path / "model.onnx")
+
+
+def test_equal_and_unused_weights_keep_their_own_names(tmp_path):
+    class Twins(Generator):
+        multiple, reach = 1, 0
+
+        def __init__(self):
+            super().__init__()
+            self.gain, self.offset, self.unused = (torch.nn.Parameter(torch.ones(3, 1, 1)) for _ in range(3))
+
+        def forward(self, image):
+            return image * self.gain + self.offset.log()
+
+    export(Twins(), info_for(Twins()), toy.pair(0)[0], tmp_path / "model.onnx")
+    model = onnx.load(tmp_path / "model.onnx")
+    onnx.checker.check_model(model, full_check=True)
+    assert {"gain", "offset", "unused"} <= {one.name for one in model.graph.initializer}
+    assert [node.op_type for node in model.graph.node] == ["Mul", "Add"]
+
+
+def test_a_generator_of_other_operations_exports_for_any_size(tmp_path):
+    class Unusual(Generator):
+        multiple, reach = 2, 0
+
+        def __init__(self):
+            super().__init__()
+            self.norm, self.gate = torch.nn.GroupNorm(1, 3), torch.nn.Linear(3, 3)
+
+        def forward(self, image):
+            count, channels, height, width = image.shape
+            cells = functional.gelu(self.norm(image)).reshape(count, channels, height * width)
+            mixed = (cells @ cells.transpose(1, 2) / (height * width)).softmax(2) @ cells
+            gate = self.gate(functional.adaptive_avg_pool2d(image, 1).squeeze(3).squeeze(2)).sigmoid()
+            coarse = functional.interpolate(image[..., ::2, ::2], (height, width), mode="bilinear")
+            return (mixed.view_as(image) * gate[..., None, None] + coarse).tanh()
+
+    generator, picture = Unusual().requires_grad_(False), toy.pair(1, 18, 90)[1]
+    export(generator, info_for(generator), toy.pair(0)[1], tmp_path / "model.onnx")
+    expected = canvas.from_nchw(generator(torch.from_numpy(canvas.to_nchw(picture[None]))).numpy())[0]
+    output = sketchsmith.load(tmp_path / "model.onnx")(picture, native=True)
+    assert np.abs(output.astype(int) - expected).max() <= 1
 
 
 def test_without_the_backbone_it_says_so_at_once_and_names_the_setting(command, pairs, tmp_path, monkeypatch):

@@ -1,16 +1,14 @@
 """Writing a generator as an ONNX model file, and checking its output against torch."""
 
 import copy
-import logging
-import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 import torch
-from onnxscript import optimizer
 
+from sketchsmith.convert.tracing import trace
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import Samples
 from sketchsmith.inference import canvas
@@ -20,8 +18,7 @@ from sketchsmith.networks.config import NetworkConfig
 from sketchsmith.networks.generator import Generator
 from sketchsmith.utils.files import replacing
 
-# Tracing takes seconds, and both directions, like all the runs of a comparison, share one architecture.
-_traced: dict[str, onnx.ModelProto] = {}
+_LEAST_TRACED_SIDE = 32
 
 
 def describe_model(generator: Generator, networks: NetworkConfig, **details: Any) -> ModelInfo:
@@ -36,23 +33,20 @@ def export(generator: Generator, info: ModelInfo, example: Samples, path: Path) 
     generator = copy.deepcopy(generator).to("cpu").eval().requires_grad_(False)
     for parameter in generator.parameters():
         parameter.data = parameter.data.contiguous()
-    padded = canvas.pad(example, info.multiple, least=2 * info.multiple)
-    available = model_inputs(padded, None, info, {}) | whole_picture_inputs(example, padded, info)
-    names = [name for name in ("image", *generator.extra_inputs) if name in available]
-    inputs = {name: torch.from_numpy(available[name]).contiguous() for name in names}
-    expected = generator(**inputs).numpy()
-
-    model = _graph_of(generator, inputs)
+    # A norm or a reflection needs two cells at the deepest level, unless it was trained with one.
+    side = max(_LEAST_TRACED_SIDE, min(2 * info.multiple, info.size))
+    corner = canvas.pad(example[:side, :side], info.multiple, least=side)
+    # Checking on a larger canvas than was traced also shows that the graph takes any size.
+    whole = canvas.pad(example, info.multiple, least=len(corner) + info.multiple)
+    traced_on, checked_on = (_inputs_for(generator, info, padded) for padded in (corner, whole))
+    model = trace(generator, traced_on)
     onnx.helper.set_model_props(model, {METADATA_KEY: info.model_dump_json()})
-    # Optimising folds a few small weights into others. Fine-tuning needs them all, by name.
-    present = {tensor.name for tensor in model.graph.initializer}
-    for name, weight in generator.state_dict().items():
-        if name not in present:
-            model.graph.initializer.append(onnx.numpy_helper.from_array(weight.numpy(), name))
 
+    expected = generator(**checked_on).numpy()
     with replacing(path) as partial:
         partial.write_bytes(model.SerializeToString())
-        (actual,) = load(partial, device="cpu").session.run(available)
+        session = load(partial, device="cpu").session
+        (actual,) = session.run({name: one.numpy() for name, one in checked_on.items()})
         difference = np.abs(actual.clip(-1, 1) - expected.clip(-1, 1)).max() * 255 / 2
         if not difference <= 1:
             raise SketchsmithError(
@@ -60,37 +54,7 @@ def export(generator: Generator, info: ModelInfo, example: Samples, path: Path) 
             )
 
 
-def _graph_of(generator: Generator, inputs: dict[str, torch.Tensor]) -> onnx.ModelProto:
-    architecture, weights = f"{generator} {list(inputs)}", generator.state_dict()
-    if architecture not in _traced:
-        _traced[architecture] = _trace(generator, inputs)
-    model = copy.deepcopy(_traced[architecture])
-    for tensor in model.graph.initializer:
-        if tensor.name in weights:
-            tensor.raw_data = weights[tensor.name].numpy().tobytes()
-    model = optimizer.optimize(model)
-    # The exporter notes each node's stack trace, which would give away the paths on the trainer's machine.
-    for part in (model.graph, *model.graph.node, *model.graph.value_info):
-        part.ClearField("metadata_props")
-    return model
-
-
-def _trace(generator: Generator, inputs: dict[str, torch.Tensor]) -> onnx.ModelProto:
-    any_size = dict.fromkeys((2, 3), torch.export.Dim.DYNAMIC)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            generator,
-            kwargs=inputs,
-            input_names=list(inputs),
-            output_names=["output"],
-            dynamic_shapes={name: any_size if name in ("image", "noise") else None for name in inputs},
-            optimize=False,
-            verbose=False,
-        )
-    assert program is not None
-    model, weights = program.model_proto, generator.state_dict()
-    for tensor in model.graph.initializer:
-        if tensor.name in weights:
-            tensor.ClearField("raw_data")
-    return copy.deepcopy(model)  # Only a copy gives the weights' memory back.
+def _inputs_for(generator: Generator, info: ModelInfo, padded: Samples) -> dict[str, torch.Tensor]:
+    available = model_inputs(padded, None, info, {}) | whole_picture_inputs(padded, padded, info)
+    names = [name for name in ("image", *generator.extra_inputs) if name in available]
+    return {name: torch.from_numpy(available[name]).contiguous() for name in names}
