@@ -5,6 +5,7 @@ They use neither LPIPS nor KID, so those stay independent of training.
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -91,9 +92,7 @@ class Validator:
                     row |= _movement(view, output, features)
             rows.append(row)
             if index < SHOWN:
-                shown = [(source.image, origin), (output, domain), (target.image, domain)][: 2 + paired]
-                size = self.sampler.translated_size(example, origin)
-                samples.append([canvas.unpad(self._picture(*one), *size) for one in shown])
+                samples.append(self._sample(example, domain, source.image, output, target.image))
         scores = {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
         if self._by_features:
             scores["style"] = statistics.distance(self._real_statistics[domain])
@@ -101,6 +100,23 @@ class Validator:
         else:
             scores["error"] = 2 * 10 ** (-scores["psnr"] / 20) + 1 - scores["ssim"]
         return Validation(scores, samples)
+
+    @torch.no_grad()
+    def samples(self, domain: Domain, generator: Generator) -> list[list[Picture]]:
+        """Those of `validate`, without the work of scoring."""
+        origin, targets, samples = OTHER[domain], cycle(self.examples[domain]), []
+        for example in self.examples[origin][:SHOWN]:
+            source, target = self.sampler.whole(example, origin), self.sampler.whole(next(targets), domain)
+            output = self._generate(generator, source, target, self._view(example, origin, source.image))
+            samples.append(self._sample(example, domain, source.image, output, target.image))
+        return samples
+
+    def _sample(self, example: Example, domain: Domain, *images: Tensor) -> list[Picture]:
+        shown = list(zip(images, (OTHER[domain], domain, domain), strict=True))[
+            : 2 + self.sampler.dataset.paired
+        ]
+        size = self.sampler.translated_size(example, OTHER[domain])
+        return [canvas.unpad(self._picture(*one), *size) for one in shown]
 
     def doing_nothing(self, domain: Domain) -> float | None:
         """Without pairs, the style distance of the held-out inputs themselves, which is also their error."""
