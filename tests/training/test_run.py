@@ -17,6 +17,7 @@ from sketchsmith.errors import SketchsmithError
 from sketchsmith.inference import canvas
 from sketchsmith.networks import build_generator
 from sketchsmith.networks.generator import RGB, Generator
+from sketchsmith.training import publishing
 from sketchsmith.training.recipe import resolve
 from sketchsmith.training.run import checkpoint
 from sketchsmith.training.validator import Validator
@@ -69,6 +70,18 @@ def test_the_best_model_is_exported_and_not_the_last(pairs, tmp_path, monkeypatc
     run = sketchsmith.train(pairs, tmp_path, steps=75, config=toy.small(method="pix2pix"), quiet=True)
     assert run.scores["error"] == 1
     assert [torch.equal(exported[0].offset, offset) for offset in offsets[:3]] == [False, True, False]
+
+
+def test_the_reports_samples_are_those_of_the_best_validation(pairs, tmp_path, monkeypatch, no_export):
+    validations, reports, validate = [], [], Validator.validate
+    monkeypatch.setattr(
+        Validator, "validate", lambda *given: validations.append(validate(*given)) or validations[-1]
+    )
+    monkeypatch.setattr(publishing, "write_report", lambda *given: reports.append(given))
+    sketchsmith.train(pairs, tmp_path, steps=1, config=toy.small(method="pix2pix"), quiet=True)
+    (validation,), ((_, _, (direction,), *_, advice),) = validations, reports
+    assert np.array_equal([pictures for _, pictures in direction.samples], validation.samples)
+    assert advice.endswith("the run ended within its first epoch.")
 
 
 def test_the_other_direction_becomes_the_runs_default(pairs, tmp_path):

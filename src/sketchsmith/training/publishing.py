@@ -21,6 +21,7 @@ from sketchsmith.training.run.advice import advise, beside_doing_nothing
 from sketchsmith.training.run.display import summarise
 from sketchsmith.training.run.report import DirectionReport, write_report
 from sketchsmith.training.run.result import Run, known, record_of
+from sketchsmith.training.run.state import ValidationResult
 from sketchsmith.utils.sampling import subsample
 
 # Large pictures take seconds each, so fewer of them are scored.
@@ -32,11 +33,8 @@ def publish(loop: Loop, about: list[str]) -> Run:
     state, trainer, held_out = loop.state, loop.trainer, loop.validator.truly_held_out
     main, models, reports = trainer.domains[0], {}, []
     for domain, generator in trainer.best.items():
-        validation, examples = (
-            loop.validator.validate(domain, trainer.best),
-            loop.validator.examples[OTHER[domain]],
-        )
-        info = _describe(loop, domain, validation.samples)
+        pictures, examples = loop.validator.samples(domain, generator), loop.validator.examples[OTHER[domain]]
+        info = _describe(loop, domain, pictures)
         path = models[info.direction] = path_in_run(loop.folder.path, info.direction)
         levels = loop.sampler.dataset.fetch(examples[0], OTHER[domain])[1].pictures[OTHER[domain]]
         if "features" in generator.extra_inputs:
@@ -46,18 +44,11 @@ def publish(loop: Loop, about: list[str]) -> Run:
         delivered = score_delivered(loop, domain, path) if domain == main else None
         add_record(path, record_of(loop, domain, delivered))
         names = [example.sources[OTHER[domain]].path.name for example in examples]
-        samples = list(zip(names, validation.samples, strict=False))
+        samples = list(zip(names, pictures, strict=False))
         reports.append(DirectionReport(info, state.best(domain, held_out).step, samples, delivered))
 
-    best, delivered, dataset = state.best(main, held_out), reports[0].scores, loop.sampler.dataset
-    seen = {
-        domain: subsample(dataset.training[domain], len(loop.validator.examples[domain]))
-        for domain in DOMAINS
-    }
-    on_training = (
-        loop.validator.validate(main, trainer.best, seen).scores if dataset.paired and held_out else None
-    )
-    advice = advise(state.history, main, best, on_training) if held_out else None
+    best, delivered = state.best(main, held_out), reports[0].scores
+    advice = _what_would_help(loop, main, best) if held_out else None
     untouched = loop.validator.doing_nothing(main)
     verdict = None if untouched is None else beside_doing_nothing(best.scores[main], untouched)
     write_report(
@@ -72,6 +63,17 @@ def publish(loop: Loop, about: list[str]) -> Run:
         loop.display.say(verdict)
     grid = loop.folder.sample(state.recipe.direction, best.step)
     return Run(loop.folder.path, loop.folder.report, models, state.step, best.scores[main] | shown, grid)
+
+
+def _what_would_help(loop: Loop, main: Domain, best: ValidationResult) -> str:
+    if loop.state.step < loop.sampler.steps_per_epoch:
+        return "More time would probably help: the run ended within its first epoch."
+    dataset, validator = loop.sampler.dataset, loop.validator
+    seen = {
+        domain: subsample(dataset.training[domain], len(validator.examples[domain])) for domain in DOMAINS
+    }
+    on_training = validator.validate(main, loop.trainer.best, seen).scores if dataset.paired else None
+    return advise(loop.state.history, main, best, on_training)
 
 
 def score_delivered(loop: Loop, domain: Domain, model: Path) -> Scores | None:
