@@ -56,6 +56,8 @@ class Discriminator(nn.Module):
     Options: ClassVar[type[Schema]] = Schema
     """Its keys in `[networks]`."""
     needs_backbone: ClassVar[bool] = False
+    cropwise: ClassVar[bool] = False
+    """As for a generator."""
     without_backbone: ClassVar[str] = "lean"
     """What a preset uses in its place under `--backbone none`."""
 

@@ -14,6 +14,8 @@ from sketchsmith.networks.discriminator import Discriminator, View
 class LeanDiscriminator(Discriminator):
     """A small PatchGAN without norms, so that it sees absolute colour, which scores at two scales."""
 
+    cropwise = True
+
     def __init__(self, channels: int, context: int) -> None:
         super().__init__()
         widths = (channels + context, 32, 48, 64, 96)
@@ -33,7 +35,7 @@ class LeanDiscriminator(Discriminator):
 class ProjectedDiscriminator(Discriminator):
     """A small head on each level of frozen features. With so little to learn, few pictures are enough."""
 
-    needs_backbone = True
+    needs_backbone = cropwise = True
 
     def __init__(self, channels: int, context: int) -> None:
         super().__init__()
@@ -59,7 +61,7 @@ class ProjectedDiscriminator(Discriminator):
 class DiscriminatorEnsemble(Discriminator):
     """The projected discriminator and the one on pixels, which also sees absolute colour."""
 
-    needs_backbone = True
+    needs_backbone = cropwise = True
 
     def __init__(self, channels: int, context: int) -> None:
         super().__init__()

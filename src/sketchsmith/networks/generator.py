@@ -37,6 +37,8 @@ class Generator(nn.Module):
     rewrite: ClassVar[Rewrite | None] = None
     """How its ONNX graph is made faster on a CPU."""
 
+    cropwise: ClassVar[bool] = False
+    """Whether it treats each crop alone, with no state or random numbers. Threads can then take one each."""
     own_channels: ClassVar[bool] = False
     """Whether grey is one channel to it, and each class has a channel. If not, both are given as colours."""
 

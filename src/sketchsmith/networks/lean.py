@@ -39,6 +39,8 @@ class _FlatPixelShuffle(nn.Module):
 
 @GENERATORS.register("lean")
 class LeanGenerator(Generator):
+    cropwise = True
+
     class Options(UnetOptions):
         position: bool = True
         """Tell the deepest layer where in the picture it is."""

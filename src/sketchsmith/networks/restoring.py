@@ -57,7 +57,7 @@ class RestoringGenerator(Generator):
         whole_picture: bool | None = None
         """Let the whole picture's statistics set exposure and colour. If unset, the data decides."""
 
-    own_channels = True
+    own_channels = cropwise = True
     tile = 768
 
     input_mean: Tensor
@@ -75,7 +75,9 @@ class RestoringGenerator(Generator):
         inputs, outputs, conditions = channels
         statistics = len(QUANTILES) * inputs * whole_picture
         self.multiple = 2 ** len(widths)
-        self.extra_inputs = ("statistics", "exposure") * whole_picture + ("conditions",) * bool(conditions)
+        self.extra_inputs = ("statistics", "exposure", "jitter") * whole_picture + ("conditions",) * bool(
+            conditions
+        )
         self.exposure = _Exposure(statistics) if whole_picture else None
         for side, count in (("input", inputs), ("output", outputs)):
             self.register_buffer(f"{side}_mean", torch.zeros(count, 1, 1))
@@ -122,13 +124,14 @@ class RestoringGenerator(Generator):
         statistics: Tensor | None = None,
         exposure: Tensor | None = None,
         conditions: Tensor | None = None,
+        jitter: Tensor | None = None,
     ) -> Tensor:
         steering = [] if conditions is None else [conditions]
         if self.exposure is not None:
             assert statistics is not None
             summary = self.exposure.summarise(statistics)
             image = _exposed(image, self.exposure(summary) if exposure is None else exposure)
-            noise = _STATISTICS_NOISE * torch.randn_like(summary) if self.training else 0
+            noise = 0 if jitter is None else _STATISTICS_NOISE * jitter
             steering.append(summary.clamp(-3, 3) + noise)
         features = standardised = (image - self.input_mean) / self.input_deviation
         skips = []

@@ -1,5 +1,6 @@
 """Training: from folders of pictures to a run folder with ONNX models."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -11,6 +12,10 @@ from sketchsmith.utils.keywords import takes
 if TYPE_CHECKING:
     from sketchsmith.data.in_memory import TrainingData
     from sketchsmith.training.run.result import Run
+
+# OpenMP reads these as torch loads. Its threads would spin for milliseconds on cores that others wait for.
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+os.environ.setdefault("KMP_BLOCKTIME", "0")
 
 
 @takes(TrainHooks)

@@ -22,6 +22,8 @@ class Crops(NamedTuple):
     """(N, Q): the quantiles of each crop's whole picture."""
     exposure: Tensor | None = None
     """(N, 1): the logarithm of how much brighter each whole picture's partner is. Only training knows it."""
+    jitter: Tensor | None = None
+    """(N, Q): normal numbers with which training blurs the statistics."""
 
     noise: Tensor | None = None
     overview: Tensor | None = None
@@ -42,3 +44,17 @@ class Crops(NamedTuple):
 
 
 Batch = dict[Domain, Crops]
+
+
+def micro_batches(batch: Batch, most: int) -> list[Batch]:
+    """Its crops, in up to `most` batches of nearly equal size."""
+    size = len(batch["a"].image)
+    count = min(most, size)
+    parts = (slice(size * index // count, size * (index + 1) // count) for index in range(count))
+    return [
+        {
+            domain: Crops._make(None if one is None else one[part] for one in crops)
+            for domain, crops in batch.items()
+        }
+        for part in parts
+    ]

@@ -38,8 +38,9 @@ def _fit_difference_maps(trainer: Trainer, sampler: Sampler) -> None:
     backbone, cells = load_backbone(trainer.recipe.networks.backbone, ALL_STAGES).to(trainer.device), {}
     for domain in DOMAINS:
         examples = subsample(sampler.dataset.training[domain], _MOST_FOR_DIFFERENCES)
+        pictures = [sampler.whole(one, domain).image for one in examples]
         cells[domain] = torch.stack(
-            [sample_cells(backbone(sampler.whole(one, domain).image)) for one in examples]
+            trainer.workers.map(lambda image: sample_cells(backbone(image)), pictures)
         )
     for domain, difference in trainer.differences.items():
         difference.fit(cells[domain], cells[OTHER[domain]])

@@ -36,14 +36,6 @@ class Distributed:
             for tensor, part in zip(tensors, flat.split([one.numel() for one in tensors]), strict=True):
                 tensor.copy_(part.view(tensor.shape))
 
-    def mean_with_gradient(self, own: Tensor) -> Tensor:
-        """The mean over processes, with this one's gradient. Averaging the gradients then makes it exact."""
-        if self.size == 1:
-            return own
-        mean = own.detach().clone()
-        self.all_reduce_mean([mean])
-        return own + (mean - own.detach())
-
     def all_gather(self, shard: Tensor) -> Tensor:
         if self.size == 1:
             return shard

@@ -1,6 +1,6 @@
 """The Fréchet distance between two sets of pictures' features, as in FID."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor
@@ -14,6 +14,14 @@ class FeatureStatistics:
         self._sums: dict[int, Tensor] = {}
         for features in pictures:
             self.add(features)
+
+    @classmethod
+    def pooled(cls, parts: Sequence[FeatureStatistics]) -> FeatureStatistics:
+        whole = cls([])
+        whole._sums = {
+            index: torch.stack([part._sums[index] for part in parts]).sum(0) for index in parts[0]._sums
+        }
+        return whole
 
     def add(self, features: list[Tensor]) -> None:
         for index, level in enumerate(features):

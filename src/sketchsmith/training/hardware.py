@@ -14,6 +14,7 @@ from torch import Tensor
 
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.utils.memory import reusing_memory
+from sketchsmith.utils.parallel import core_count
 
 _TORCH_BUILDS = "https://pytorch.org/get-started/locally"
 
@@ -96,7 +97,12 @@ def worth_in_cores(device: torch.device) -> float:
     """A rough guess from the kind of hardware. A timing would give another recipe on a busy day."""
     if device.type != "cpu":
         return {"cuda": 16}.get(device.type, 4)
-    return torch.get_num_threads() ** 0.7 * (1 if has_bfloat16(device) else 0.5)
+    return thread_count() ** 0.7 * (1 if has_bfloat16(device) else 0.5)
+
+
+def thread_count() -> int:
+    """torch counts physical cores, but not a container's limit."""
+    return min(torch.get_num_threads(), core_count())
 
 
 def send(
@@ -117,5 +123,7 @@ def prepared(device: torch.device) -> Iterator[None]:
             # TF32 keeps 10 bits, too few for the deep pictures that float32 is chosen for.
             stack.enter_context(torch.backends.cudnn.flags(enabled=True, benchmark=True, allow_tf32=False))
         elif device.type == "cpu":
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(thread_count())
             stack.enter_context(reusing_memory())
         yield

@@ -7,19 +7,22 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 import torch
 
 from sketchsmith.data.domains import DIRECTION_TO, Domain
 from sketchsmith.errors import SketchsmithError
-from sketchsmith.images import grid, write_image
+from sketchsmith.images import Picture, grid, write_image
+from sketchsmith.training.batch import Batch
+from sketchsmith.training.gradients import Logged
 from sketchsmith.training.loader.sampler import Sampler
 from sketchsmith.training.run import checkpoint
 from sketchsmith.training.run.display import Display
 from sketchsmith.training.run.folder import RunFolder
 from sketchsmith.training.run.state import TrainState
 from sketchsmith.training.run.tensorboard_log import write_events
-from sketchsmith.training.trainer import Logged, Trainer
+from sketchsmith.training.trainer import Trainer
 from sketchsmith.training.validator import Validator
 
 SAVE_EVERY_SECONDS = 10.0
@@ -27,6 +30,9 @@ SAVE_EVERY_SECONDS = 10.0
 _SAVING_SHARE = 0.01
 # Reading a loss makes the host wait for a GPU, so there it is done only this often.
 _STEPS_UNREAD = 64
+_FIRST_SAMPLES_SECONDS = 2
+# Of the processor time of its threads. One busy program beside two of them leaves less than this.
+_ENOUGH_TIME = 0.7
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,8 @@ class Loop:
     ended_by_callback: bool = False
     _latest_losses: dict[str, float] = field(default_factory=dict)
     _unread: list[Logged] = field(default_factory=list)
+    _next_batch: Callable[[], Batch] | None = None
+    _busy_cores: float | None = None
 
     @property
     def total_steps(self) -> int | None:
@@ -83,6 +91,7 @@ class Loop:
         state = self.state
         began, first_step = time.monotonic(), state.step
         seconds_before, next_save = state.seconds, began + SAVE_EVERY_SECONDS
+        processor_before, unseen = time.process_time(), not state.history
         with _deferred_stop() as stop, self.display.live():
             stopping = False
             while not self.finished and not stopping:
@@ -96,6 +105,11 @@ class Loop:
                 self._show_progress(elapsed / max(1, state.step - first_step))
                 if self._validation_is_due():
                     self._validate()
+                elif unseen and not state.history and elapsed > _FIRST_SAMPLES_SECONDS:
+                    unseen, main = False, self.trainer.domains[0]
+                    self._write_samples(
+                        main, self.validator.samples(main, self.trainer.eval_generators[main])
+                    )
                 if self._callback_ends_run():
                     self.ended_by_callback = stopping = True
                     if not self._validated:
@@ -104,6 +118,19 @@ class Loop:
                     self.save()
                     next_save = now + max(SAVE_EVERY_SECONDS, (time.monotonic() - now) / _SAVING_SHARE)
             self.save()
+        if (seconds := time.monotonic() - began) > SAVE_EVERY_SECONDS:
+            self._busy_cores = (time.process_time() - processor_before) / seconds
+
+    def shortfall(self) -> str | None:
+        """A budget in minutes buys fewer steps on a busy machine, and so a worse model."""
+        planned, got = self.trainer.workers.count, self._busy_cores
+        on_the_clock = self.state.recipe.budget.minutes and self.trainer.device.type == "cpu"
+        if not on_the_clock or got is None or got >= _ENOUGH_TIME * planned:
+            return None
+        return (
+            f"This run got only {got / planned:.0%} of the processor time that it planned for, probably "
+            "because of other programs. Give it more --minutes to go on, or a number of --steps."
+        )
 
     def save(self) -> None:
         self._read_losses()
@@ -112,7 +139,9 @@ class Loop:
 
     def _step(self, progress: float) -> None:
         number = self.state.step
-        self._unread.append(self.trainer.step(self.sampler.batch(number), number, progress))
+        batch = self._next_batch() if self._next_batch else self.sampler.batch(number)
+        self._next_batch = self.trainer.workers.later(partial(self.sampler.batch, number + 1))
+        self._unread.append(self.trainer.step(batch, number, progress))
         self.state.step += 1
         if self.trainer.device.type == "cpu" or len(self._unread) >= _STEPS_UNREAD:
             self._read_losses()
@@ -179,11 +208,15 @@ class Loop:
         for domain, outcome in outcomes.items():
             if state.best(domain, self.validator.truly_held_out) is state.history[-1]:
                 trainer.best[domain].load_state_dict(trainer.eval_generators[domain].state_dict())
-            columns = list(zip(*outcome.samples, strict=True))
-            write_image(self.folder.sample(DIRECTION_TO[domain], state.step), grid(columns))
+            self._write_samples(domain, outcome.samples)
         write_events(self.folder.logs, len(state.history), state.history[-1])
         self.display.show_scores(
             outcomes[trainer.domains[0]].scores, self.validator.truly_held_out, self._scaled_to
+        )
+
+    def _write_samples(self, domain: Domain, samples: list[list[Picture]]) -> None:
+        write_image(
+            self.folder.sample(DIRECTION_TO[domain], self.state.step), grid(list(zip(*samples, strict=True)))
         )
 
     @property

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from sketchsmith.kernels.matmul import fastest_library
 from sketchsmith.recipes.schema import Optimizer
+from sketchsmith.training.workers import IN_TURN, Workers
 
 
 def rate_factor(config: Optimizer, step: int, progress: float) -> float:
@@ -24,6 +26,15 @@ def scale_rates(members: Iterable[torch.optim.Optimizer], factor: float) -> None
     for optimizer in members:
         (group,), rate = optimizer.param_groups, optimizer.defaults["lr"] * factor
         group["lr"] = group["lr"].fill_(rate) if isinstance(group["lr"], Tensor) else rate
+
+
+def step(members: Iterable[torch.optim.Optimizer], workers: Workers) -> None:
+    for optimizer in members:
+        if isinstance(optimizer, Muon):
+            optimizer.step(workers)
+        else:
+            optimizer.step()
+        optimizer.zero_grad()
 
 
 def make_capturable(members: Iterable[torch.optim.Optimizer], device: torch.device) -> None:
@@ -80,21 +91,33 @@ class Muon(torch.optim.Optimizer):
         self._momentum, self._weight_decay = momentum, weight_decay
 
     @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
-        (group,) = self.param_groups
-        kept, by_shape = 1 - group["lr"] * self._weight_decay, defaultdict(list)
-        for kernel in group["params"]:
-            if (gradient := kernel.grad) is not None:
-                if not (state := self.state[kernel]):
-                    state["velocity"] = torch.zeros_like(kernel)
-                update = gradient.lerp_(state["velocity"].lerp_(gradient, 1 - self._momentum), self._momentum)
-                by_shape[kernel.shape].append((kernel, update.permute(0, 2, 3, 1).flatten(1)))
-        for (outputs, inputs, height, width), members in by_shape.items():
-            updates = orthogonalise(torch.stack([update for _, update in members]))
-            # Scaled to the size of a typical Adam update, so that one learning rate serves both.
-            updates *= group["lr"] * (0.2 * max(updates.shape[1:]) ** 0.5)
-            for (kernel, _), update in zip(members, updates, strict=True):
-                kernel.mul_(kept).sub_(update.view(outputs, height, width, inputs).permute(0, 3, 1, 2))
+    def step(self, workers: Workers = IN_TURN) -> None:  # type: ignore[override]
+        by_shape = defaultdict(list)
+        for kernel in self.param_groups[0]["params"]:
+            if kernel.grad is not None:
+                by_shape[kernel.shape].append(kernel)
+                if not self.state[kernel]:
+                    self.state[kernel]["velocity"] = torch.zeros_like(kernel)
+        workers.share(
+            self._update, by_shape.values(), lambda alike: len(alike) * len(alike[0]) * alike[0].numel()
+        )
+
+    def _update(self, kernels: list[Any]) -> None:
+        """They are of one shape."""
+        rate, (outputs, inputs, height, width) = self.param_groups[0]["lr"], kernels[0].shape
+        velocities = [
+            self.state[kernel]["velocity"].lerp_(kernel.grad, 1 - self._momentum) for kernel in kernels
+        ]
+        rows = [
+            kernel.grad.lerp_(velocity, self._momentum).permute(0, 2, 3, 1).flatten(1)
+            for kernel, velocity in zip(kernels, velocities, strict=True)
+        ]
+        updates = orthogonalise(torch.stack(rows))
+        # Scaled to the size of a typical Adam update, so that one learning rate serves both.
+        updates *= rate * (0.2 * max(updates.shape[1:]) ** 0.5)
+        for kernel, update in zip(kernels, updates, strict=True):
+            kernel.mul_(1 - rate * self._weight_decay)
+            kernel.sub_(update.view(outputs, height, width, inputs).permute(0, 3, 1, 2))
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from sketchsmith.errors import SketchsmithError, name_some
 from sketchsmith.inference.model_file import Direction
-from sketchsmith.networks import DISCRIMINATORS, NetworkConfig
+from sketchsmith.networks import DISCRIMINATORS, GENERATORS, NetworkConfig
 from sketchsmith.networks.backbone import DEFAULT_BACKBONE
 from sketchsmith.networks.config import NO_BACKBONE
 from sketchsmith.recipes.schema import Budget, Data, Optimizer, Step
@@ -48,6 +48,13 @@ class Recipe(Schema):
         projected = self.uses_discriminators and DISCRIMINATORS[self.networks.discriminator].needs_backbone
         keys += [key for key in _BACKBONE_SWITCHES if flatten(self.model_dump()).get(key)]
         return keys + ["networks.discriminator"] * projected
+
+    @property
+    def cropwise(self) -> bool:
+        """Whether each crop's gradients can be taken alone."""
+        networks = [GENERATORS[self.networks.generator], DISCRIMINATORS[self.networks.discriminator]]
+        parts = [*networks[: 1 + self.uses_discriminators], *self.losses.terms]
+        return all(part.cropwise for part in parts) and not self.step.pool  # type: ignore[attr-defined]
 
     def changed(self, changes: Config) -> Recipe:
         return validate(Recipe, merge(self.model_dump(), changes), "Settings")

@@ -26,6 +26,7 @@ from sketchsmith.training.hardware import (
     worth_in_cores,
 )
 from sketchsmith.training.loader.dataset import Dataset, load_dataset
+from sketchsmith.training.loader.differences import DifferenceCache
 from sketchsmith.training.loader.sampler import Sampler
 from sketchsmith.training.loop import Loop
 from sketchsmith.training.losses.custom import with_custom_weight
@@ -39,6 +40,7 @@ from sketchsmith.training.run.result import Run
 from sketchsmith.training.run.state import TrainState
 from sketchsmith.training.trainer import Trainer
 from sketchsmith.training.validator import Validator
+from sketchsmith.training.workers import start_workers
 
 
 def run_training(layout: Layout, out: Path, options: TrainHooks) -> Run:
@@ -67,7 +69,11 @@ def run_training(layout: Layout, out: Path, options: TrainHooks) -> Run:
             backbone = (
                 load_backbone(planned.recipe.networks.backbone) if planned.recipe.uses_backbone else None
             )
-            with folder.claimed():
+            side_by_side = device.type == "cpu" and planned.recipe.cropwise
+            with (
+                folder.claimed(),
+                start_workers(planned.recipe.data.batch_size if side_by_side else 1) as workers,
+            ):
                 state = _open_state(planned, config, folder, distributed)
                 learned = distributed.broadcast(folder.learned_conditions())
                 dataset = load_dataset(planned, device, display.say, display.quiet, learned)
@@ -75,7 +81,14 @@ def run_training(layout: Layout, out: Path, options: TrainHooks) -> Run:
                 if device.type != "cpu":
                     check_device(_without_custom_term(state.recipe), dataset.channels, backbone, device)
                 trainer = Trainer(
-                    state.recipe, dataset.channels, backbone, device, dtype, distributed, options["compile"]
+                    state.recipe,
+                    dataset.channels,
+                    backbone,
+                    device,
+                    dtype,
+                    distributed,
+                    options["compile"],
+                    workers,
                 )
                 multiple = trainer.generators[trainer.domains[0]].multiple
                 sampler = Sampler(dataset, state.recipe, multiple, device, distributed)
@@ -150,9 +163,14 @@ def _run_to_end(loop: Loop, explanation: list[str]) -> Run:
         loop.display.say(line)
     _begin(loop)
     if loop.trainer.differences:
-        loop.sampler.locate_difference = loop.trainer.locate_difference
+        loop.sampler.differences = DifferenceCache(
+            lambda one, domain: loop.trainer.locate_difference(loop.sampler.whole(one, domain).image, domain)
+        )
     loop.folder.write_settings(loop.state.recipe)
     loop.run()
+    if shortfall := loop.shortfall():
+        about.append(shortfall)
+        loop.display.say(shortfall)
     if loop.ended_by_callback:
         loop.display.say(f"The callback ended the run at step {loop.state.step}.")
     elif not loop.finished:

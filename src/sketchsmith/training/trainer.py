@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,23 +12,25 @@ from torch import Tensor, nn
 from sketchsmith.data.domains import DOMAINS, OTHER, TARGET_OF, Domain
 from sketchsmith.kernels.cuda_graphs import CudaGraphRunner
 from sketchsmith.kernels.layers import accelerate
+from sketchsmith.kernels.matmul import fastest_library
 from sketchsmith.networks import build_discriminator, build_generator
 from sketchsmith.networks.backbone import Backbone
 from sketchsmith.networks.difference import DifferenceMap
 from sketchsmith.networks.discriminator import View
 from sketchsmith.networks.generator import Channels, Generator
 from sketchsmith.training import optimizers
-from sketchsmith.training.batch import Batch
+from sketchsmith.training.batch import Batch, micro_batches
 from sketchsmith.training.distributed import SINGLE_PROCESS, Distributed
 from sketchsmith.training.ema import Ema
+from sketchsmith.training.gradients import Gradients, Logged, accumulate, differentiate
 from sketchsmith.training.hardware import memory_format, send
 from sketchsmith.training.image_pool import ImagePool
 from sketchsmith.training.losses import TERMS
 from sketchsmith.training.recipe import Recipe
 from sketchsmith.training.term_schedule import Scheduled, independent_parts, terms_for
 from sketchsmith.training.translations import Translations
+from sketchsmith.training.workers import IN_TURN, Workers
 
-Logged = dict[str, Tensor]
 Terms = tuple[Scheduled, ...]
 
 
@@ -46,9 +49,11 @@ class Trainer:
         dtype: torch.dtype = torch.float32,
         distributed: Distributed = SINGLE_PROCESS,
         compiled: bool = False,
+        workers: Workers = IN_TURN,
     ) -> None:
         """`channels` are those of each domain's generator."""
         self.recipe, self.device, self.dtype, self.distributed = recipe, device, dtype, distributed
+        self.workers = workers
         target = TARGET_OF[recipe.direction]
         self.domains = (target, OTHER[target]) if recipe.losses.both_directions else (target,)
         """The domains that are generated, the main direction's first."""
@@ -59,11 +64,15 @@ class Trainer:
         self.best = copy.deepcopy(self.generators)
         self.pools = {domain: ImagePool(recipe.step.pool) for domain in self.domains if recipe.step.pool}
 
-        generating = nn.ModuleList([*self.generators.values(), self.terms])
-        self._discriminator_parameters = list(nn.ModuleList(self.discriminators.values()).parameters())
+        self._parameters = {
+            "generators": list(nn.ModuleList([*self.generators.values(), self.terms]).parameters()),
+            "discriminators": list(nn.ModuleList(self.discriminators.values()).parameters()),
+        }
         self.optimizers = {
-            "generators": optimizers.for_generators(recipe.optimizer, generating.parameters()),
-            "discriminators": optimizers.for_discriminators(recipe.optimizer, self._discriminator_parameters),
+            "generators": optimizers.for_generators(recipe.optimizer, self._parameters["generators"]),
+            "discriminators": optimizers.for_discriminators(
+                recipe.optimizer, self._parameters["discriminators"]
+            ),
         }
         self._update: Callable[[Terms, _Inputs], Logged] = self._update_eagerly
         self._speed_up(compiled)
@@ -117,7 +126,10 @@ class Trainer:
         return {domain: ema.generator for domain, ema in self.ema.items()} or self.generators
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
+        # Threads would share the cache of cast weights.
+        return torch.autocast(
+            self.device.type, torch.bfloat16, self.dtype == torch.bfloat16, cache_enabled=False
+        )
 
     @torch.no_grad()
     def locate_difference(self, image: Tensor, domain: Domain) -> Tensor:
@@ -145,23 +157,26 @@ class Trainer:
             for term in _adversarial(terms)
             if self.pools
         }
-        logged = self._update(terms, _Inputs(batch, choices))
+        # The library is chosen for the whole process, so threads must not switch it under each other.
+        with fastest_library():
+            logged = self._update(terms, _Inputs(batch, choices))
         for domain in domains if self.ema else ():
             self.ema[domain].update(number // (1 if domain == self.domains[0] else config.reverse_every) + 1)
         return logged
 
     def _update_eagerly(self, terms: Terms, inputs: _Inputs) -> Logged:
         config = self.recipe.step
+        batches = micro_batches(inputs.batch, self.workers.count)
         logged: Logged = {}
-        step = self._translations(terms, inputs.batch)
+        steps = [self._translations(terms, batch) for batch in batches]
         if config.discriminator_first:
-            logged |= self._update_discriminators(step, terms, inputs.pool_choices)
+            logged |= self._update_discriminators(steps, terms, inputs.pool_choices)
         for repeat in range(config.generator_updates):
             if repeat:
-                step = self._translations(terms, inputs.batch)
-            logged |= self._update_generators(step, terms)
+                steps = [self._translations(terms, batch) for batch in batches]
+            logged |= self._update_generators(steps, terms)
         if not config.discriminator_first:
-            logged |= self._update_discriminators(step, terms, inputs.pool_choices)
+            logged |= self._update_discriminators(steps, terms, inputs.pool_choices)
         return logged
 
     def _translations(self, terms: Terms, batch: Batch) -> Translations:
@@ -180,34 +195,54 @@ class Trainer:
             self.backbone,
             sees_input,
             with_identity,
-            self.distributed,
         )
 
-    def _update_generators(self, step: Translations, terms: Terms) -> Logged:
+    def _update_generators(self, steps: list[Translations], terms: Terms) -> Logged:
+        def losses(part: list[Scheduled], step: Translations) -> Logged:
+            return {term.key: self.terms[term.key](step) for term in part}
+
         self._set_discriminators_trainable(False)
         values: Logged = {}
         for part in independent_parts(terms):
-            with self.autocast():
-                losses = {term.key: self.terms[term.key](step) for term in part}
-            values |= _backward(losses, [term.weight for term in part])
+            values |= self._backward(
+                "generators", steps, partial(losses, part), [term.weight for term in part]
+            )
         return self._optimizer_step("generators", values)
 
     def _update_discriminators(
-        self, step: Translations, terms: Terms, pool_choices: dict[Domain, Tensor]
+        self, steps: list[Translations], terms: Terms, pool_choices: dict[Domain, Tensor]
     ) -> Logged:
+        def losses(term: Scheduled, step: Translations) -> Logged:
+            fake = step.view("syn", term.domain).detached()
+            if self.pools:
+                fake = self._through_pool(fake, self.pools[term.domain], pool_choices[term.domain])
+            return {f"d_{term.domain}": self.terms[term.key].discriminator_loss(step, fake)}  # type: ignore[operator]
+
         self._set_discriminators_trainable(True)
-        values: Logged = {}
+        values, weights = Logged(), [self.recipe.step.discriminator_loss_scale]
         for term in _adversarial(terms):
-            with self.autocast():
-                fake = step.view("syn", term.domain).detached()
-                if self.pools:
-                    fake = self._through_pool(fake, self.pools[term.domain], pool_choices[term.domain])
-                loss = self.terms[term.key].discriminator_loss(step, fake)  # type: ignore[operator]
-            values |= _backward({f"d_{term.domain}": loss}, [self.recipe.step.discriminator_loss_scale])
+            values |= self._backward("discriminators", steps, partial(losses, term), weights)
         return self._optimizer_step("discriminators", values)
 
+    def _backward(
+        self,
+        group: str,
+        steps: list[Translations],
+        losses: Callable[[Translations], Logged],
+        weights: list[float],
+    ) -> Logged:
+        parameters = [one for one in self._parameters[group] if one.requires_grad]
+        crops = sum(len(step.batch["a"].image) for step in steps)
+
+        def gradients(step: Translations) -> Gradients:
+            with self.autocast():
+                values = losses(step)
+            return differentiate(values, weights, parameters, len(step.batch["a"].image) / crops)
+
+        return accumulate(parameters, self.workers.map(gradients, steps))
+
     def _set_discriminators_trainable(self, trainable: bool) -> None:
-        for parameter in self._discriminator_parameters:
+        for parameter in self._parameters["discriminators"]:
             parameter.requires_grad = trainable
 
     def _through_pool(self, fake: View, pool: ImagePool, choices: Tensor) -> View:
@@ -221,17 +256,10 @@ class Trainer:
             return {}
         logged = torch.stack(list(values.values()))
         members = self.optimizers[group]
-        gradients = [one.grad for member in members for one in member.param_groups[0]["params"]]
-        self.distributed.all_reduce_mean([logged, *(one for one in gradients if one is not None)])
-        for optimizer in members:
-            optimizer.step()
-            optimizer.zero_grad()
+        gradients = [one.grad for one in self._parameters[group] if one.grad is not None]
+        self.distributed.all_reduce_mean([logged, *gradients])
+        optimizers.step(members, self.workers)
         return dict(zip(values, logged, strict=True))
-
-
-def _backward(values: dict[str, Tensor], weights: list[float]) -> Logged:
-    torch.stack([w * value for w, value in zip(weights, values.values(), strict=True)]).sum().backward()
-    return {name: value.detach() for name, value in values.items()}
 
 
 def _adversarial(terms: Terms) -> list[Scheduled]:

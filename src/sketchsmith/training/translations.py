@@ -12,7 +12,6 @@ from sketchsmith.networks.backbone import Backbone
 from sketchsmith.networks.discriminator import View
 from sketchsmith.networks.generator import Generator, broadcast_to_image
 from sketchsmith.training.batch import Batch
-from sketchsmith.training.distributed import SINGLE_PROCESS, Distributed
 
 if TYPE_CHECKING:
     from sketchsmith.training.losses.term import Kind
@@ -28,7 +27,6 @@ class Translations:
     discriminator_sees_input: bool = False
     with_identity: Collection[Domain] = ()
     """In these domains, `syn` and `idt` are generated as one batch, which is faster."""
-    distributed: Distributed = SINGLE_PROCESS
     _views: dict[tuple[str, Domain], View] = field(default_factory=dict)
 
     def view(self, kind: Kind, domain: Domain) -> View:

@@ -4,7 +4,8 @@ They use neither LPIPS nor KID, so those stay independent of training.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import cycle
 from typing import NamedTuple
 
@@ -53,14 +54,7 @@ class Validator:
         )
         self._views: dict[tuple[Example, Domain], View] = {}
         self._by_features = trainer.recipe.data.best_by == "features" or not dataset.paired
-        self._real_statistics = {
-            domain: FeatureStatistics(
-                self._features(sampler.whole(example, domain).image)
-                for example in subsample(dataset.training[domain], _REFERENCE_PICTURES)
-            )
-            for domain in trainer.domains
-            if self._by_features
-        }
+        self._real_statistics: dict[Domain, FeatureStatistics] = {}
 
     @torch.no_grad()
     def validate(
@@ -70,46 +64,67 @@ class Validator:
         examples: Mapping[Domain, Sequence[Example]] | None = None,
     ) -> Validation:
         """Score the generator of `domain`, by default on the held-out pictures."""
-        examples, paired, origin = examples or self.examples, self.sampler.dataset.paired, OTHER[domain]
-        statistics, rows, samples = FeatureStatistics([]), [], []
-        for index, example in enumerate(examples[origin]):
-            source = self.sampler.whole(example, origin)
-            target = self.sampler.whole(examples[domain][index % len(examples[domain])], domain)
-            generator, view = generators[domain], self._view(example, origin, source.image)
-            output = scored = self._generate(generator, source, target, view)
-            row = _pixel_scores(output, target.image) if paired else {}
-            if self._by_features:
-                if paired and "look" in generator.extra_inputs:
-                    # In the target's own style, or a model would be marked down for having many.
-                    in_style = source._replace(likeness=torch.ones_like(source.window[:, :1]))
-                    scored = self._generate(generator, in_style, target, view)
-                statistics.add(features := self._features(scored))
-                if paired:
-                    row["distance"] = float(
-                        perceptual(features, self._view(example, domain, target.image).features)
-                    )
-                else:
-                    row |= _movement(view, output, features)
-            rows.append(row)
-            if index < SHOWN:
-                samples.append(self._sample(example, domain, source.image, output, target.image))
+        examples, paired = examples or self.examples, self.sampler.dataset.paired
+        with _evaluating(generators[domain]) as generator:
+            found = self.trainer.workers.map(
+                lambda pair: self._score(generator, domain, *pair),
+                zip(examples[OTHER[domain]], cycle(examples[domain])),
+            )
+        rows, parts, samples = zip(*found, strict=True)
         scores = {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
         if self._by_features:
-            scores["style"] = statistics.distance(self._real_statistics[domain])
+            scores["style"] = FeatureStatistics.pooled(parts).distance(self._real(domain))
             scores["error"] = scores["style"] + (scores["distance"] if paired else _DRIFT * scores["drift"])
         else:
             scores["error"] = 2 * 10 ** (-scores["psnr"] / 20) + 1 - scores["ssim"]
-        return Validation(scores, samples)
+        return Validation(scores, list(samples[:SHOWN]))
 
     @torch.no_grad()
     def samples(self, domain: Domain, generator: Generator) -> list[list[Picture]]:
         """Those of `validate`, without the work of scoring."""
-        origin, targets, samples = OTHER[domain], cycle(self.examples[domain]), []
-        for example in self.examples[origin][:SHOWN]:
-            source, target = self.sampler.whole(example, origin), self.sampler.whole(next(targets), domain)
-            output = self._generate(generator, source, target, self._view(example, origin, source.image))
-            samples.append(self._sample(example, domain, source.image, output, target.image))
-        return samples
+
+        def sample(pair: tuple[Example, Example]) -> list[Picture]:
+            source, target = map(self.sampler.whole, pair, (OTHER[domain], domain), strict=True)
+            output = self._generate(
+                generator, source, target, self._view(pair[0], OTHER[domain], source.image)
+            )
+            return self._sample(pair[0], domain, source.image, output, target.image)
+
+        with _evaluating(generator):
+            return self.trainer.workers.map(
+                sample, zip(self.examples[OTHER[domain]][:SHOWN], cycle(self.examples[domain]))
+            )
+
+    def _score(
+        self, generator: Generator, domain: Domain, example: Example, like: Example
+    ) -> tuple[dict[str, float], FeatureStatistics, list[Picture]]:
+        paired, origin, statistics = self.sampler.dataset.paired, OTHER[domain], FeatureStatistics([])
+        source, target = self.sampler.whole(example, origin), self.sampler.whole(like, domain)
+        view = self._view(example, origin, source.image)
+        output = scored = self._generate(generator, source, target, view)
+        row = _pixel_scores(output, target.image) if paired else {}
+        if self._by_features:
+            if paired and "look" in generator.extra_inputs:
+                # In the target's own style, or a model would be marked down for having many.
+                in_style = source._replace(likeness=torch.ones_like(source.window[:, :1]))
+                scored = self._generate(generator, in_style, target, view)
+            statistics.add(features := self._features(scored))
+            if paired:
+                row["distance"] = float(
+                    perceptual(features, self._view(example, domain, target.image).features)
+                )
+            else:
+                row |= _movement(view, output, features)
+        return row, statistics, self._sample(example, domain, source.image, output, target.image)
+
+    def _real(self, domain: Domain) -> FeatureStatistics:
+        if domain not in self._real_statistics:
+            parts = self.trainer.workers.map(
+                lambda one: FeatureStatistics([self._features(self.sampler.whole(one, domain).image)]),
+                subsample(self.sampler.dataset.training[domain], _REFERENCE_PICTURES),
+            )
+            self._real_statistics[domain] = FeatureStatistics.pooled(parts)
+        return self._real_statistics[domain]
 
     def _sample(self, example: Example, domain: Domain, *images: Tensor) -> list[Picture]:
         shown = list(zip(images, (OTHER[domain], domain, domain), strict=True))[
@@ -127,7 +142,7 @@ class Validator:
             self._view(one, origin, self.sampler.whole(one, origin).image).features
             for one in self.examples[origin]
         )
-        return FeatureStatistics(inputs).distance(self._real_statistics[domain])
+        return FeatureStatistics(inputs).distance(self._real(domain))
 
     def _view(self, example: Example, domain: Domain, image: Tensor) -> View:
         """It is kept, since a real picture's features are the same at every validation."""
@@ -135,11 +150,9 @@ class Validator:
         return self._views.setdefault((example, domain), view) if self._by_features else view
 
     def _generate(self, generator: Generator, source: Crops, like: Crops, view: View) -> Tensor:
-        generator.eval()
         with self.trainer.autocast():
             # Calling the module itself would compile anew for each size of picture.
             output = generator.forward(source.image, **source.inputs_for(generator, like, view))
-        generator.train()
         return output.float().clamp(-1, 1)
 
     @torch.no_grad()
@@ -154,6 +167,12 @@ class Validator:
     def _picture(self, image: Tensor, domain: Domain) -> Picture:
         encoding = self.sampler.dataset.profile.encodings[domain]
         return encoding.view_levels(encoding.to_levels(image.cpu().numpy()))
+
+
+@contextmanager
+def _evaluating(generator: Generator) -> Iterator[Generator]:
+    yield generator.eval()
+    generator.train()
 
 
 def _movement(source: View, output: Tensor, features: list[Tensor]) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """Batches of crops, as a pure function of the seed and the step. Pictures are cropped on the device."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from sketchsmith.training.distributed import SINGLE_PROCESS, Distributed
 from sketchsmith.training.hardware import memory_format, send
 from sketchsmith.training.loader.cache import DETAIL_CELLS, Decoded, Example, Summary
 from sketchsmith.training.loader.dataset import Dataset
+from sketchsmith.training.loader.differences import DifferenceCache
 from sketchsmith.training.loader.elastic import elastic_deform
 from sketchsmith.training.recipe import Recipe
 from sketchsmith.utils.sampling import subsample
@@ -67,9 +68,8 @@ class Sampler:
         self._pad_multiple = 1 if recipe.data.fit == "square" else multiple
         self._widths = {domain: encoding.width for domain, encoding in dataset.profile.encodings.items()}
         self._noisy = any(getattr(recipe.networks, key, 0) for key in ("noise", "style"))
-        self.locate_difference: Callable[[Tensor, Domain], Tensor] | None = None
+        self.differences: DifferenceCache | None = None
         """If set, unpaired crops come with their part of the whole picture's difference map."""
-        self._differences: dict[tuple[Example, Domain], tuple[Tensor, np.ndarray]] = {}
         self._everything = {domain: dataset.training[domain] + dataset.singles[domain] for domain in DOMAINS}
         most = max(map(len, self._everything.values()))
         self.steps_per_epoch = math.ceil(most / (recipe.data.batch_size * distributed.size))
@@ -105,13 +105,18 @@ class Sampler:
                 for place in self._layout(later)[1]
                 for _, example in self._examples(later, place)
             )
-        noise = self._noise(step, places, shape) if self._noisy else None
-        return {domain: self._stack(crops[domain])._replace(noise=noise) for domain in DOMAINS}
-
-    def _noise(self, step: int, places: range, shape: Shape) -> Tensor:
         cells = (variation.NOISE_CHANNELS, *(side // variation.NOISE_CELL for side in shape[::-1]))
-        randoms = (np.random.default_rng([self.recipe.seed, 6, step, place]) for place in places)
-        return send(np.stack([one.standard_normal(cells, np.float32) for one in randoms]), self.device)
+        noise = self._normal(6, step, places, cells) if self._noisy else None
+        batch = {domain: self._stack(crops[domain])._replace(noise=noise) for domain in DOMAINS}
+        if getattr(self.recipe.networks, "whole_picture", False):
+            for domain in DOMAINS:
+                jitter = self._normal(7, step, places, crops[domain][0].summary.statistics.shape)
+                batch[domain] = batch[domain]._replace(jitter=jitter)
+        return batch
+
+    def _normal(self, stream: int, step: int, places: range, shape: tuple[int, ...]) -> Tensor:
+        randoms = (np.random.default_rng([self.recipe.seed, stream, step, place]) for place in places)
+        return send(np.stack([one.standard_normal(shape, np.float32) for one in randoms]), self.device)
 
     def calibration_batch(self) -> Batch:
         """A small crop of each of many pairs or, without pairs, of as many pictures of each domain."""
@@ -191,8 +196,8 @@ class Sampler:
             extent *= np.exp(self.config.zoom * (random.uniform(-1, 1) + random.uniform(-0.3, 0.3, 2)))
         extent = np.minimum(np.rint(extent), full).astype(int)
         difference, detail = None, decoded.detail
-        if self.locate_difference and len(domains) == 1:
-            difference, detail = self._difference(example, decoded, domains[0])
+        if self.differences and len(domains) == 1:
+            difference, detail = self.differences.get(example, domains[0])
         corner = self._corner(detail, full, extent, random)
         start = corner - (full - size) // 2
         crops = [
@@ -222,19 +227,6 @@ class Sampler:
             )
             for crop, domain, own, partner in zip(crops, domains, summaries, summaries[::-1], strict=True)
         ]
-
-    def _difference(self, example: Example, decoded: Decoded, domain: Domain) -> tuple[Tensor, np.ndarray]:
-        """A picture's map, and the running sum of where to crop it. They are made on its first use."""
-        if (example, domain) not in self._differences:
-            assert self.locate_difference is not None
-            found = self.locate_difference(self.whole(example, domain).image, domain).to(
-                decoded.pictures[domain].device
-            )
-            cells = (
-                functional.interpolate(found, (DETAIL_CELLS,) * 2, mode="bilinear").flatten().cpu().numpy()
-            )
-            self._differences[example, domain] = found, np.cumsum(cells**2 + 1e-3, dtype=float)
-        return self._differences[example, domain]
 
     def _corner(
         self, detail: np.ndarray, full: np.ndarray, extent: np.ndarray, random: np.random.Generator

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from sketchsmith.data.domains import OTHER, Domain
 from sketchsmith.networks.discriminator import View
-from sketchsmith.training.losses.term import TERMS, LossTerm
+from sketchsmith.training.losses.term import TERMS, CropwiseTerm
 from sketchsmith.training.translations import Translations
 from sketchsmith.utils.validation import Schema
 
@@ -19,7 +19,7 @@ _COMMON = 0.1
 
 
 @TERMS.register("adversarial")
-class Adversarial(LossTerm):
+class Adversarial(CropwiseTerm):
     class Options(Schema):
         adversarial_kind: Literal["least-squares", "cross-entropy"] = "least-squares"
 

@@ -5,12 +5,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from sketchsmith.data.domains import OTHER
-from sketchsmith.training.losses.term import TERMS, LossTerm
+from sketchsmith.training.losses.term import TERMS, CropwiseTerm
 from sketchsmith.training.translations import Translations
 
 
 @TERMS.register("self_similarity")
-class SelfSimilarity(LossTerm):
+class SelfSimilarity(CropwiseTerm):
     """Places that look alike in the input must look alike in the output, whatever each now looks like."""
 
     images = ("syn",)
@@ -28,7 +28,7 @@ class SelfSimilarity(LossTerm):
 
 
 @TERMS.register("unchanged")
-class Unchanged(LossTerm):
+class Unchanged(CropwiseTerm):
     """L1 to the input. With a difference map, it has little weight where the sets differ."""
 
     images = ("syn",)
@@ -42,7 +42,7 @@ class Unchanged(LossTerm):
 
 
 @TERMS.register("overshoot")
-class Overshoot(LossTerm):
+class Overshoot(CropwiseTerm):
     """How far outputs go past black and white. What fools a discriminator there will be clipped."""
 
     images = ("syn",)

@@ -3,11 +3,11 @@
 from torch import Tensor
 from torch.nn import functional
 
-from sketchsmith.training.losses.term import TERMS, LossTerm
+from sketchsmith.training.losses.term import TERMS, CropwiseTerm
 from sketchsmith.utils.validation import Schema
 
 
-class _L1(LossTerm):
+class _L1(CropwiseTerm):
     def distance(self, first: Tensor, second: Tensor) -> Tensor:
         return functional.l1_loss(first, second)
 

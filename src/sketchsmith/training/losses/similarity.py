@@ -1,18 +1,18 @@
 """The terms that compare an output with its target as the eye does: by structure, features and colour."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sketchsmith.training.losses.term import TERMS, LossTerm
+from sketchsmith.training.losses.term import TERMS, CropwiseTerm
 from sketchsmith.training.translations import Translations
 from sketchsmith.utils.validation import Schema
 
 
-class _ClipAware(LossTerm):
+class _ClipAware(CropwiseTerm):
     class Options(Schema):
         forgive_clipping: bool = False
         """Where a target is pure black or white, an output beyond that is right, since it will be clipped."""
@@ -35,7 +35,7 @@ class Ssim(_ClipAware):
 
 
 @TERMS.register("perceptual")
-class Perceptual(LossTerm):
+class Perceptual(CropwiseTerm):
     needs_backbone = fixes_polarity = True
     without_backbone = "colour"  # The features are what holds hues right.
 
@@ -44,7 +44,7 @@ class Perceptual(LossTerm):
 
 
 @TERMS.register("colour")
-class Colour(LossTerm):
+class Colour(CropwiseTerm):
     """L1 with brightness taken out. Plain L1 ignores hue wherever all three channels err the same way."""
 
     def distance(self, first: Tensor, second: Tensor) -> Tensor:
@@ -53,14 +53,13 @@ class Colour(LossTerm):
 
 
 @TERMS.register("contrast")
-class Contrast(LossTerm):
-    def forward(self, step: Translations) -> Tensor:
-        output, target = (step.view(kind, self.domain).image for kind in self.images)
-        return contrast(output, target, step.distributed.mean_with_gradient)
+class Contrast(CropwiseTerm):
+    def distance(self, first: Tensor, second: Tensor) -> Tensor:
+        return contrast(first, second)
 
 
 @TERMS.register("texture")
-class Texture(LossTerm):
+class Texture(CropwiseTerm):
     needs_backbone = True
 
     def forward(self, step: Translations) -> Tensor:
@@ -96,16 +95,13 @@ def texture(features: Sequence[Tensor], targets: Sequence[Tensor]) -> Tensor:
     return perceptual(*pooled)
 
 
-def contrast(first: Tensor, second: Tensor, across: Callable[[Tensor], Tensor] = lambda own: own) -> Tensor:
-    """The distance between local deviations. Where detail cannot be foreseen, other terms prefer none.
-
-    The root is that of the whole batch's mean, which `across` gives where processes share a batch.
-    """
+def contrast(first: Tensor, second: Tensor) -> Tensor:
+    """The distance between local deviations. Where detail cannot be foreseen, other terms prefer none."""
     squares = [
-        (ours - theirs).square().mean()
+        (ours - theirs).square().mean((1, 2))
         for ours, theirs in zip(_deviations(first), _deviations(second), strict=True)
     ]
-    return across(torch.stack(squares)).add(1e-8).sqrt().mean()
+    return torch.stack(squares).add(1e-8).sqrt().mean()
 
 
 def _deviations(image: Tensor) -> list[Tensor]:

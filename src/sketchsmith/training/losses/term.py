@@ -37,6 +37,8 @@ class LossTerm(nn.Module):
     """Whether it keeps a translation's content that of its input."""
     fixes_polarity: ClassVar[bool] = False
     """Whether it tells a picture from its negative."""
+    cropwise: ClassVar[bool] = False
+    """Whether it is a mean over crops, with no state or random numbers. Threads can then take a crop each."""
 
     def __init__(self, options: Any, domain: Domain) -> None:
         super().__init__()
@@ -52,6 +54,10 @@ class LossTerm(nn.Module):
     def distance(self, first: Tensor, second: Tensor) -> Tensor:
         """A term that only compares two pictures gives this in place of `forward`."""
         raise NotImplementedError
+
+
+class CropwiseTerm(LossTerm):
+    cropwise = True
 
 
 TERMS: Registry[type[LossTerm]] = Registry()
