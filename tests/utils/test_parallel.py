@@ -1,4 +1,6 @@
+import itertools
 import os
+from contextlib import closing
 
 import pytest
 
@@ -30,3 +32,10 @@ def test_core_count_keeps_to_a_container_s_limit(tmp_path, monkeypatch, own_grou
     monkeypatch.setattr(parallel, "_GROUPS", tmp_path)
     monkeypatch.setattr(os, "process_cpu_count", lambda: 16)
     assert parallel.core_count() == cores
+
+
+def test_an_endless_stream_is_read_only_a_little_ahead():
+    numbers = itertools.count()
+    with closing(parallel.map_in_order(lambda number: -number, numbers, workers=2, ahead=3)) as results:
+        assert list(itertools.islice(results, 5)) == [0, -1, -2, -3, -4]
+    assert next(numbers) <= 5 + 3

@@ -14,6 +14,8 @@ Samples = NDArray[Any]
 Half = Literal["left", "right"]
 """Of a side-by-side pair."""
 
+_BAND_PIXELS = 2**20
+
 
 def as_picture(samples: Samples) -> Picture:
     """From grey or RGB, in 8 or 16 bits."""
@@ -26,12 +28,24 @@ def to_pillow(samples: Samples) -> Image.Image:
     return Image.fromarray(samples[..., 0] if samples.shape[2] == 1 else samples)
 
 
+def from_pillow(image: Image.Image) -> Samples:
+    """Of 8 bits. It goes band by band, since Pillow hands its pixels over through two more copies."""
+    rows = max(1, _BAND_PIXELS // max(1, image.width))
+    if image.height <= rows:
+        return np.atleast_3d(np.array(image))
+    samples = np.empty((image.height, image.width, len(image.getbands())), np.uint8)
+    for top in range(0, image.height, rows):
+        band = image.crop((0, top, image.width, min(image.height, top + rows)))
+        samples[top : top + rows] = np.atleast_3d(np.asarray(band))
+    return samples
+
+
 def resize(samples: Samples, width: int, height: int) -> Samples:
     """Bicubic, with anti-aliasing."""
     if samples.shape[:2] == (height, width):
         return samples
     if samples.dtype == np.uint8 and samples.shape[2] in (1, 3):
-        return np.atleast_3d(np.array(to_pillow(samples).resize((width, height), Image.Resampling.BICUBIC)))
+        return from_pillow(to_pillow(samples).resize((width, height), Image.Resampling.BICUBIC))
     resized = np.empty((height, width, samples.shape[2]), samples.dtype)
     for channel in range(samples.shape[2]):
         plane = Image.fromarray(samples[..., channel].astype(np.float32))

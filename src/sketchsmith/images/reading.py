@@ -17,7 +17,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps, ImageSequence
 
 from sketchsmith.errors import SketchsmithError, require_extra
-from sketchsmith.images.arrays import Picture, Samples, as_picture, to_pillow
+from sketchsmith.images.arrays import Picture, Samples, as_picture, from_pillow, to_pillow
 from sketchsmith.images.formats import FORMATS
 from sketchsmith.images.pages import has_frames, list_pages, read_dpi
 from sketchsmith.images.raster import Raster, as_numbers, from_array
@@ -67,7 +67,7 @@ def read_raster(source: PictureSource, *, max_pixels: int = MAX_PIXELS) -> Raste
     if isinstance(source, np.ndarray):
         return from_array(source)
     if isinstance(source, Image.Image):
-        return _from_pillow(ImageOps.exif_transpose(source))
+        return _as_raster(ImageOps.exif_transpose(source))
     (raster,) = _read_pages(source, max_pixels, only_one=True)
     return raster
 
@@ -100,7 +100,7 @@ def read_frames(path: Path) -> Iterator[tuple[Picture, int]]:
         # An animated PNG may begin with a stand-in, for viewers that cannot play it.
         first = int(image.info.get("default_image", False))
         for frame in islice(ImageSequence.Iterator(image), first, None):
-            picture = as_picture(_from_pillow(frame).as_viewed())
+            picture = as_picture(_as_raster(frame).as_viewed())
             # Viewers show a frame of 10 ms or less for 100.
             duration = round(frame.info.get("duration", 0))
             yield picture, duration if duration > 10 else 100
@@ -125,7 +125,10 @@ def _read_pages(source: PathLike | bytes, max_pixels: int, only_one: bool) -> It
                 image.seek(index)
                 _require_within(image.size, max_pixels, source)
                 dpi = read_dpi(image)
-                yield _decode(image, file)._replace(dpi=dpi)
+                raster = _decode(image, file)._replace(dpi=dpi)
+                if index == pages[-1]:
+                    image.close()  # Frees Pillow's copy of the pixels while the caller works.
+                yield raster
 
 
 def _begins_with(file: BinaryIO, *signatures: bytes) -> bool:
@@ -216,7 +219,7 @@ def _decode(image: ImageFile.ImageFile, file: BinaryIO) -> Raster:
     if image.mode in ("RGB", "RGBA") and _has_16_bits(image, file):
         return _deep_colour(image, file)
     ImageOps.exif_transpose(image, in_place=True)
-    return _from_pillow(image)
+    return _as_raster(image)
 
 
 def _has_16_bits(image: Image.Image, file: BinaryIO) -> bool:
@@ -226,7 +229,7 @@ def _has_16_bits(image: Image.Image, file: BinaryIO) -> bool:
     return image.format == "TIFF" and 16 in np.ravel(image.getexif().get(ExifTags.Base.BitsPerSample, 8))
 
 
-def _from_pillow(image: Image.Image) -> Raster:
+def _as_raster(image: Image.Image) -> Raster:
     if image.mode.startswith("I") or image.mode == "F":
         return _deep_grey(image)
     profile, palette = image.info.get("icc_profile"), image.getpalette() if image.mode == "P" else None
@@ -237,7 +240,7 @@ def _from_pillow(image: Image.Image) -> Raster:
         image, opacity = image.convert(plain), image.getchannel("A")
     if profile:
         image = _to_srgb(image if image.mode == "CMYK" else image.convert(plain), profile)
-    samples = np.atleast_3d(np.array(image if image.mode == plain else image.convert(plain)))
+    samples = from_pillow(image if image.mode == plain else image.convert(plain))
     if opacity is not None:
         return Raster(np.dstack([samples, np.asarray(opacity)]), layout="alpha")
     return Raster(samples, palette=() if profile else tuple(palette or ()))

@@ -35,9 +35,13 @@ def round_up(length: int, multiple: int) -> int:
     return -(-length // multiple) * multiple
 
 
+def padded_length(length: int, multiple: int, least: int = 1) -> int:
+    return round_up(max(length, least), multiple)
+
+
 def pad(picture: Samples, multiple: int, least: int = 1) -> Samples:
     """Repeat the edges evenly until each side is a multiple, and at least `least`."""
-    extra = [round_up(max(side, least), multiple) - side for side in picture.shape[:2]]
+    extra = [padded_length(side, multiple, least) - side for side in picture.shape[:2]]
     if not any(extra):
         return picture
     return np.pad(picture, [*((gap // 2, gap - gap // 2) for gap in extra), (0, 0)], mode="edge")

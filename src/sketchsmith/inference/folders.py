@@ -1,7 +1,7 @@
 """Translating files and folders, so that one bad file stops no other and an interrupted folder goes on."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -173,9 +173,13 @@ class _FileTranslator:
         with self.outputs.replacing(job.target, recipe=recipe) as partial:
             self.notes += translate_video(job.source, partial, job.target.suffix, self._prepare_clip)
 
-    def _prepare_clip(self, frames: Sequence[Picture]) -> Callable[[Picture], Picture]:
-        halves = [take_half(frame, self._half) for frame in frames]
+    def _prepare_clip(self, samples: Sequence[Picture]) -> Callable[[Iterable[Picture]], Generator[Picture]]:
+        halves = [take_half(frame, self._half) for frame in samples]
         steady = self.translator.steadied(halves, self.conditions, scale=self.scale)
-        return lambda frame: steady.info.output.view(
-            steady.translate(take_half(frame, self._half), self.conditions, scale=self.scale)
-        )
+
+        def translate_clip(frames: Iterable[Picture]) -> Generator[Picture]:
+            halves = (take_half(frame, self._half) for frame in frames)
+            with closing(steady.translate_frames(halves, self.conditions, scale=self.scale)) as outputs:
+                yield from map(steady.info.output.view, outputs)
+
+        return translate_clip

@@ -6,6 +6,7 @@ import numpy as np
 import onnxruntime
 
 from sketchsmith.errors import SketchsmithError
+from sketchsmith.utils.parallel import core_count
 
 CPU = "CPUExecutionProvider"
 # TF32 would lose the last grey levels, and an exhaustive search would be repeated for every size of picture.
@@ -24,6 +25,10 @@ class Placement(NamedTuple):
     """For each picture. 0 means every core."""
     device: str | None = None
 
+    @property
+    def cores(self) -> int:
+        return self.threads or core_count()
+
 
 def gpus_for(device: str | None) -> list[str]:
     installed = [name for name in _GPUS if name in onnxruntime.get_available_providers()]
@@ -40,12 +45,15 @@ class Session:
     ) -> None:
         """`constants` are inputs that never change."""
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = placement.threads
+        # Left to count them, ONNX Runtime ignores a container's limit, and pins each thread to a core.
+        options.intra_op_num_threads = placement.cores
         options.log_severity_level = 4
         # A memory plan is kept for every size met, which grows without end in a server or over tiles.
         options.enable_mem_pattern = False
-        # Between pictures, idle threads would spin on the cores that decode and encode them.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # A thread that spins takes the core from the one that it waits for, if another program has the other.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # In smaller shares, a layer is not held up for long by the thread that lost its core.
+        options.add_session_config_entry("session.dynamic_block_base", "4")
         providers = [*((name, _GPUS[name]) for name in gpus_for(placement.device)), CPU]
         if len(providers) > 1:
             onnxruntime.preload_dlls()  # Finds CUDA and cuDNN where pip put them.
@@ -59,6 +67,7 @@ class Session:
                 )
         self._names = {found.name for found in self._session.get_inputs()}
         self._graph, self._constants, self.placement = graph, constants or {}, placement
+        self._shared: dict[int, Session] = {}
 
     def __reduce__(self) -> tuple[type[Session], tuple[object, ...]]:
         """A pickle holds the graph itself, so a worker process needs no file."""
@@ -71,6 +80,16 @@ class Session:
     @property
     def on_cpu(self) -> bool:
         return self._session.get_providers()[0] == CPU
+
+    def shared_by(self, callers: int) -> Session:
+        """The same graph on the same cores, for so many threads that run it at once."""
+        if callers == 1:
+            return self
+        if callers not in self._shared:
+            # Each caller computes too, so only the cores that are left get a thread of the session's.
+            placement = self.placement._replace(threads=self.placement.cores - callers + 1)
+            self._shared[callers] = Session(self._graph, placement, self._constants)
+        return self._shared[callers]
 
     def takes(self, name: str) -> bool:
         return name in self._names

@@ -2,9 +2,9 @@
 
 import copy
 import math
-from collections.abc import Sequence
-from itertools import product
-from typing import Any
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,14 +17,15 @@ from sketchsmith.inference.conditions import Condition, ConditionValues, encode_
 from sketchsmith.inference.detail import enlarge_with_detail
 from sketchsmith.inference.model_file import ModelInfo, find_model
 from sketchsmith.inference.session import Placement, Session
+from sketchsmith.inference.tiling import Box, Patch, Tile, Tiling
 from sketchsmith.utils.files import PathLike
+from sketchsmith.utils.parallel import MOST_WORKERS, in_worker, map_in_order, raise_if_cancelled
 
 SCALE_RANGE = (0.05, 8)
 WHOLE_PICTURE_INPUTS = ("statistics", "overview")
 
 _NORM_SAMPLE_SIDE = 576
 
-Box = tuple[int, int, int, int]
 Inputs = dict[str, np.ndarray]
 
 
@@ -59,6 +60,13 @@ def _rewritten(graph: bytes, placement: Placement) -> Session:
 
     fast, constants = resnet.accelerate(graph)
     return Session(fast, placement, constants)
+
+
+class _Source(NamedTuple):
+    raster: Raster
+    levels: Samples
+    small: Samples
+    """The levels at the working size."""
 
 
 class Translator:
@@ -114,25 +122,64 @@ class Translator:
         self, picture: PictureSource, conditions: ConditionValues, *, scale: float | None = None
     ) -> Raster:
         """`scale` is a share of the picture's own size to work at, in place of the model's size."""
-        raster, info = read_raster(picture), self.info
-        width, height = (max(1, round(side * info.magnification)) for side in raster.size)
-        levels = self._encode(raster)
-        small = self._at_working_size(levels, scale)
-        output = canvas.unpad(self._run_tiled(small, conditions), small.shape[1], small.shape[0])
-        if info.detail_gain and small.shape[0] < levels.shape[0] and small.shape[1] < levels.shape[1]:
-            output = enlarge_with_detail(output, small, levels, info.detail_gain)
-        return info.output.decode(resize(np.ascontiguousarray(output), width, height)).in_place_of(raster)
+        source = self._read(picture, scale)
+        return self._deliver(source, self._run_tiled(source.small, conditions))
 
     def steadied(
         self, pictures: Sequence[Samples], conditions: ConditionValues, *, scale: float | None = None
     ) -> Translator:
         """A model that treats every picture by the statistics of `pictures`, which are of one size."""
-        small = [self._at_working_size(self._encode(read_raster(one)), scale) for one in pictures]
+        small = [self._read(one, scale).small for one in pictures]
         padded = np.vstack([self._pad(one) for one in small])
         told = self._told(np.vstack(small), self._pad(small[0]))
         steady = copy.copy(self._frozen(padded, conditions, told))
         steady.seed, steady.fixed_inputs = self.seed, told
         return steady
+
+    def translate_frames(
+        self, frames: Iterable[Samples], conditions: ConditionValues, *, scale: float | None = None
+    ) -> Generator[Raster]:
+        """A `steadied` model's answers to a clip. Frames run side by side, and only where they changed."""
+        workers = self._runs_at_once
+        session = self.session.shared_by(workers)
+
+        def pairs() -> Iterator[tuple[_Source | None, _Source]]:
+            before = None
+            for frame in frames:
+                source = self._read(frame, scale)
+                yield before, source
+                before = source
+
+        def run(pair: tuple[_Source | None, _Source]) -> tuple[_Source, list[Patch]]:
+            before, source = pair
+            tiling = Tiling(self.info, source.small)
+            tiles = tiling.tiles() if before is None else tiling.tiles_changed_since(before.small)
+            return source, [
+                self._run_tile(session, tiling, one, conditions, self.fixed_inputs) for one in tiles
+            ]
+
+        def patched(changes: Iterable[tuple[_Source, list[Patch]]]) -> Iterator[tuple[_Source, Samples]]:
+            output = None
+            for source, patches in changes:
+                output = _pasted(patches, source.small, None if output is None else output.copy())
+                yield source, output
+
+        with closing(map_in_order(run, pairs(), workers, ahead=workers + 1)) as changes:
+            yield from map_in_order(
+                lambda pair: self._deliver(*pair), patched(changes), workers, ahead=workers
+            )
+
+    def _read(self, picture: PictureSource, scale: float | None) -> _Source:
+        raster = read_raster(picture)
+        levels = self._encode(raster)
+        return _Source(raster, levels, self._at_working_size(levels, scale))
+
+    def _deliver(self, source: _Source, output: Samples) -> Raster:
+        (raster, levels, small), info = source, self.info
+        width, height = (max(1, round(side * info.magnification)) for side in raster.size)
+        if info.detail_gain and small.shape[0] < levels.shape[0] and small.shape[1] < levels.shape[1]:
+            output = enlarge_with_detail(output, small, levels, info.detail_gain)
+        return info.output.decode(resize(output, width, height)).in_place_of(raster)
 
     def _told(self, levels: Samples, padded: Samples) -> Inputs:
         """What each tile is told about the whole picture."""
@@ -173,29 +220,43 @@ class Translator:
         opener = _rewritten if _gains_by_rewriting(self.info, self.session) else Session
         return Translator(opener(graph, placement), self.info)
 
+    @property
+    def _runs_at_once(self) -> int:
+        """A thread for each piece never waits for another. But the networks with norms need much memory."""
+        alone = in_worker() or self.info.normalises or not self.session.on_cpu
+        return 1 if alone else min(self.session.placement.cores, MOST_WORKERS)
+
     def _run_tiled(self, levels: Samples, conditions: ConditionValues) -> Samples:
-        info, padded = self.info, self._pad(levels)
-        told = self._told(levels, padded)
+        tiling, padded = Tiling(self.info, levels), self._pad(levels)
+        tiles, told = tiling.tiles(), self._told(levels, padded)
+        model = self._frozen(padded, conditions, told) if len(tiles) > 1 else self
+        del padded  # Each tile pads itself, so that this copy and the output are never both in memory.
+        workers = min(self._runs_at_once, len(tiles))
+        session = model.session.shared_by(workers)
 
-        def run(model: Translator, box: Box | None) -> Samples:
-            (output,) = model.session.run(model_inputs(padded, box, info, conditions, self.seed) | told)
-            return info.output.to_levels(output)
+        def run(tile: Tile) -> Patch:
+            return self._run_tile(session, tiling, tile, conditions, told)
 
-        height, width = padded.shape[:2]
-        if width * height <= info.untiled_pixels:
-            return run(self, None)
-        model = self._frozen(padded, conditions, told)
-        margin = canvas.round_up(info.reach, info.multiple)
-        tile = canvas.round_up(max(info.tile - 2 * margin, info.tile // 3), info.multiple)
-        result = None
-        for y, x in product(range(0, height, tile), range(0, width, tile)):
-            left, top = max(0, x - margin), max(0, y - margin)
-            part = run(model, (left, top, min(width, x + tile + margin), min(height, y + tile + margin)))
-            if result is None:
-                result = np.empty((height, width, part.shape[2]), part.dtype)
-            result[y : y + tile, x : x + tile] = part[y - top :, x - left :][:tile, :tile]
-        assert result is not None
-        return result
+        with closing(map_in_order(run, tiles, workers, ahead=2 * workers)) as patches:
+            return _pasted(patches, levels)
+
+    def _run_tile(
+        self, session: Session, tiling: Tiling, tile: Tile, conditions: ConditionValues, told: Inputs
+    ) -> Patch:
+        raise_if_cancelled()
+        inputs = _piece_inputs(tiling.cut(tile), tile.seen, tiling.size, self.info, conditions, self.seed)
+        (output,) = session.run(inputs | told)
+        return tiling.patch(tile, output)
+
+
+def _pasted(patches: Iterable[Patch], source: Samples, output: Samples | None = None) -> Samples:
+    """The patches on `output`, or on a new picture as large as `source`."""
+    for place, levels in patches:
+        if output is None:
+            output = np.empty((*source.shape[:2], levels.shape[2]), levels.dtype)
+        output[place] = levels
+    assert output is not None
+    return output
 
 
 def choose_scale(native: bool, scale: float | None) -> float | None:
@@ -211,10 +272,17 @@ def model_inputs(
     padded: Samples, box: Box | None, info: ModelInfo, conditions: ConditionValues, seed: int = 0
 ) -> Inputs:
     """With `whole_picture_inputs`, all that a generator may take for a canvas or its part `box`."""
-    left, top, right, bottom = box = box or (0, 0, padded.shape[1], padded.shape[0])
+    height, width = padded.shape[:2]
+    left, top, right, bottom = box = box or (0, 0, width, height)
+    return _piece_inputs(padded[top:bottom, left:right], box, (width, height), info, conditions, seed)
+
+
+def _piece_inputs(
+    piece: Samples, box: Box, size: tuple[int, int], info: ModelInfo, conditions: ConditionValues, seed: int
+) -> Inputs:
     inputs = {
-        "image": canvas.to_nchw(padded[None, top:bottom, left:right], info.input.width),
-        "window": np.array([canvas.window(box, padded.shape[1], padded.shape[0])], np.float32),
+        "image": canvas.to_nchw(piece[None], info.input.width),
+        "window": np.array([canvas.window(box, *size)], np.float32),
         "conditions": np.array([encode_conditions(info.conditions, conditions)], np.float32),
     }
     if info.varies:

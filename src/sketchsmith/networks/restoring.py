@@ -58,7 +58,8 @@ class RestoringGenerator(Generator):
         """Let the whole picture's statistics set exposure and colour. If unset, the data decides."""
 
     own_channels = cropwise = True
-    tile = 768
+    # Overlaps add a sixth to the work on an A4 page, and a 1080p frame is two tiles.
+    tile = 1088
 
     input_mean: Tensor
     input_deviation: Tensor

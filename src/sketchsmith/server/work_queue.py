@@ -11,7 +11,7 @@ from fastapi import HTTPException
 from sketchsmith.utils.parallel import core_count
 
 PICTURES_AT_ONCE = 2
-# ONNX Runtime's threads spin while they wait for each other, so more of them than cores is slower.
+# More threads than cores would only wait for each other.
 CORES_A_PICTURE = max(1, core_count() // PICTURES_AT_ONCE)
 
 

@@ -3,8 +3,9 @@
 import math
 import os
 import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 from sketchsmith.errors import SketchsmithError
@@ -44,36 +45,47 @@ def _text(file: Path) -> str:
         return ""
 
 
+def in_worker() -> bool:
+    """Whether this thread is one of several that share the cores already."""
+    return hasattr(_worker, "cancelled")
+
+
 def raise_if_cancelled() -> None:
     """Long work under `map_each` calls this between steps, since Ctrl-C reaches only the main thread."""
-    if hasattr(_worker, "cancelled") and _worker.cancelled.is_set():
+    if in_worker() and _worker.cancelled.is_set():
         raise CancelledError
+
+
+def map_in_order[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], workers: int, ahead: int | None = None
+) -> Generator[Result]:
+    """Each item's result. Only `ahead` are begun before they are wanted, which bounds the memory."""
+    if workers == 1:  # Lone work stays on this thread, where Ctrl-C can stop it.
+        yield from map(work, items)
+        return
+    cancelled = threading.Event()
+    pool = ThreadPoolExecutor(workers, initializer=lambda: setattr(_worker, "cancelled", cancelled))
+    try:
+        yield from pool.map(work, items, buffersize=ahead)
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)
 
 
 def map_each[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], label: str, quiet: bool, workers: int = 0
 ) -> Generator[Result]:
-    """Each item's result, in order."""
+    """Each item's result, in order, with a progress bar."""
     # Imported late: the studio and the ring commands load this module, and mostly show no bar.
     from rich.console import Console
     from rich.progress import track
 
     console = Console(stderr=True)
-    cancelled = threading.Event()
-    pool = ThreadPoolExecutor(
-        workers or min(core_count(), MOST_WORKERS),
-        initializer=lambda: setattr(_worker, "cancelled", cancelled),
-    )
-    try:
-        # Lone work stays on this thread, where Ctrl-C can stop it.
-        results = map(work, items) if workers == 1 else pool.map(work, items)
+    with closing(map_in_order(work, items, workers or min(core_count(), MOST_WORKERS))) as results:
         if quiet or not console.is_terminal:
             yield from results
         else:
             yield from track(results, label, len(items), console=console, transient=True)
-    finally:
-        cancelled.set()
-        pool.shutdown(cancel_futures=True)
 
 
 def attempt_each[Item, Result](

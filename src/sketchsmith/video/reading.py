@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import MAX_PIXELS, Picture, is_animated, read_frames
@@ -51,7 +52,7 @@ def read_clip(source: Path) -> Iterator[Frame]:
         width, height = stream.codec_context.width, stream.codec_context.height
         if width * height > MAX_PIXELS:
             raise SketchsmithError(f"{source} is over the limit of {MAX_PIXELS:,} pixels a frame.")
-        aspect = Fraction(stream.sample_aspect_ratio or 1)
+        aspect, converter = Fraction(stream.sample_aspect_ratio or 1), VideoReformatter()
         for frame in _decode_whole(container, stream, source):
             start = start if frame.pts is None else max(start, frame.pts * frame.time_base)
             seconds = (
@@ -59,10 +60,10 @@ def read_clip(source: Path) -> Iterator[Frame]:
                 if frame.duration
                 else 1 / Fraction(stream.guessed_rate or 25)
             )
-            picture = frame.to_ndarray(width=width, height=height, format="rgb24")
+            decoded = converter.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
             # Phones store portrait clips on their side, with a note to turn them.
             turns = round(frame.rotation / 90)
-            upright = np.ascontiguousarray(np.rot90(picture, turns))
+            upright = np.ascontiguousarray(np.rot90(decoded, turns), np.uint8)
             yield Frame(upright, start, seconds, 1 / aspect if turns % 2 else aspect)
             start += seconds if frame.pts is None else CLOCK  # Encoders need times that always rise.
 

@@ -1,11 +1,13 @@
 """Keeping the still parts of a clip still."""
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import chain
 
 import numpy as np
-from scipy import ndimage
+from numpy.lib.stride_tricks import sliding_window_view
 
+from sketchsmith.images import Picture
 from sketchsmith.video.reading import Frame
 
 # A block whose mean change is below this many levels holds compression noise, not motion.
@@ -18,13 +20,28 @@ def held_still(frames: Iterator[Frame]) -> Iterator[Frame]:
     """Keep each block as it was until it really changes, or a generator would turn the noise into flicker."""
     first = next(frames)
     held = first.picture
-    starts = [np.arange(0, side, _BLOCK) for side in held.shape[:2]]
     for frame in chain([first], frames):
-        change = frame.picture.astype(np.int16) - held
-        drift = np.add.reduceat(np.add.reduceat(change, starts[0], 0, np.int32), starts[1], 1)
-        peak = np.maximum.reduceat(np.maximum.reduceat(np.abs(change), starts[0], 0), starts[1], 1)
-        moved = ((np.abs(drift) > _NOISE_LEVELS * _BLOCK**2) | (peak > _NOISE_PEAK)).any(axis=2)
+        height, width, channels = held.shape
         # The faint edge of a moving thing lies in the blocks around it.
-        moved = ndimage.maximum_filter(moved, 3).repeat(_BLOCK, 0).repeat(_BLOCK, 1)
-        held = np.where(moved[: held.shape[0], : held.shape[1], None], frame.picture, held)
+        moved = sliding_window_view(np.pad(_moved(frame.picture, held), 1), (3, 3)).any((2, 3))
+        mask = moved.repeat(_BLOCK * channels, 1)[:, : width * channels].repeat(_BLOCK, 0)[:height]
+        held = held.copy()
+        np.copyto(held, frame.picture, where=mask.reshape(held.shape))
         yield frame._replace(picture=held)
+
+
+def _moved(picture: Picture, held: Picture) -> np.ndarray:
+    """For each block. Those at the edges are filled up with no change."""
+    height, width, channels = held.shape
+    down, across = -(-height // _BLOCK), -(-width // _BLOCK)
+    change = np.zeros((down * _BLOCK, across * _BLOCK, channels), np.int16)
+    np.subtract(picture, held, out=change[:height, :width], dtype=np.int16)
+
+    def over_blocks(combine: np.ufunc) -> np.ndarray:
+        # NumPy is quick only along long rows, so whole rows are combined first, and then whole planes.
+        rows = combine.reduce(change.reshape(down, _BLOCK, -1), 1, np.int16)
+        return reduce(combine, np.moveaxis(rows.reshape(down, across, _BLOCK, channels), 2, 0))
+
+    drift = np.abs(over_blocks(np.add))
+    np.abs(change, out=change)
+    return ((drift > _NOISE_LEVELS * _BLOCK**2) | (over_blocks(np.maximum) > _NOISE_PEAK)).any(axis=2)

@@ -7,11 +7,15 @@ from typing import Any
 
 import av
 import numpy as np
-from av.video.reformatter import ColorRange, Colorspace
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from sketchsmith.images import Palette, Picture, resize
+from sketchsmith.utils.parallel import core_count
 from sketchsmith.video.reading import CLOCK, Frame
 from sketchsmith.video.tracks import Tracks
+
+# Half the time of the usual preset at a CRF of 18, for as true a picture in a slightly larger file.
+_QUALITY = {"libx264": {"preset": "veryfast", "crf": "17"}, "libvpx-vp9": {"crf": "18"}}
 
 
 def write_gif(output: Any, frames: Iterator[Frame], palette: Palette) -> None:
@@ -39,17 +43,25 @@ def write_video(output: Any, frames: Iterator[Frame], tracks: Tracks, codec: str
     first = next(frames)
     # Players need half-size colour, and with it H.264 needs even sides. An odd one repeats its last line.
     padding = [(0, side % 2 if codec == "libx264" else 0) for side in first.picture.shape[:2]]
-    stream = output.add_stream(codec, tracks.frame_rate or 1 / first.seconds, {"crf": "18"}, time_base=CLOCK)
+    stream = output.add_stream(
+        codec, tracks.frame_rate or 1 / first.seconds, _QUALITY[codec], time_base=CLOCK
+    )
     context = stream.codec_context
     context.height, context.width = np.pad(first.picture[..., 0], padding).shape
-    context.pix_fmt = "yuv420p"
+    context.pix_fmt, context.thread_count = "yuv420p", core_count()
     context.sample_aspect_ratio = first.pixel_aspect
     context.colorspace = context.color_primaries = context.color_trc = 1  # BT.709.
     tracks.add_streams(output)
+    converter = VideoReformatter()  # A frame's own would be set up anew each time.
     for frame in chain([first], frames):
-        picture = np.pad(frame.picture, [*padding, (0, 0)], "edge")
-        converted = av.VideoFrame.from_ndarray(picture, format="rgb24").reformat(
-            format=context.pix_fmt, dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+        converted = converter.reformat(
+            av.VideoFrame.from_numpy_buffer(
+                np.pad(frame.picture, [*padding, (0, 0)], "edge"), format="rgb24"
+            ),
+            format=context.pix_fmt,
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+            threads=1,
         )
         _encode(output, stream, converted, frame)
         tracks.copy_until(frame.start)

@@ -31,7 +31,6 @@ from sketchsmith.rings.rendering.shading import DRAFT_LOOK
 from sketchsmith.rings.rendering.sketches import sketch
 from sketchsmith.rings.rendering.tracing import SAMPLES, Progress, trace
 from sketchsmith.rings.shop import STANDARD_SHOP, Shop
-from sketchsmith.utils.parallel import core_count
 from sketchsmith.utils.validation import suggest
 
 if TYPE_CHECKING:
@@ -106,8 +105,9 @@ def render(
     model, alloy = model or _loaded(DESIGN_MODEL), shop.metal(metal or ring.metal)
     if not _takes_buffers(model):
         return _from_sketch(ring, model, alloy, light, view, pixels, background)
-    threads = model.session.placement.threads or core_count()
-    buffers = Buffers(ring, Camera(ring, view, max(pixels, _LEAST_DRAFT)), light, threads)
+    buffers = Buffers(
+        ring, Camera(ring, view, max(pixels, _LEAST_DRAFT)), light, model.session.placement.cores
+    )
     return finish(
         buffers, model, _conditions(model, DRAFT_LOOK, light), alloy.reflectance, background, pixels
     )
