@@ -72,7 +72,7 @@ def winograd_wins() -> bool:
         lambda: functional.conv2d(features, kernels, padding=1),
     )
     # Taken in turns, so that a busy moment slows both.
-    laps = [[timeit.timeit(rival, number=1) for rival in rivals] for _ in range(12)]
+    laps = [[timeit.timeit(rival, number=1) for rival in rivals] for _ in range(5)]
     transformed, direct = map(min, zip(*laps, strict=True))
     return transformed < direct
 
