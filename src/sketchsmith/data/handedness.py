@@ -34,10 +34,16 @@ def _lean(parts: Sequence[np.ndarray], filters: np.ndarray) -> np.ndarray:
             -1, _SIDE**2
         )
         patches = (patches - patches.mean(1, keepdims=True)) / (patches.std() + 1e-6)
-        own, mirrored = (
-            np.maximum(patches @ one.reshape(-1, _FILTERS) - 0.5, 0) for one in (filters, filters[:, ::-1])
-        )
-        leans.append((own - mirrored).mean(0) / (own.mean() + 1e-6))
+        own, mirrored = (_mean_responses(patches, one) for one in (filters, filters[:, ::-1]))
+        leans.append((own - mirrored) / (own.mean() + 1e-6))
         count, height, width = len(greys), greys.shape[1] // 2, greys.shape[2] // 2
         greys = greys[:, : 2 * height, : 2 * width].reshape(count, height, 2, width, 2).mean((2, 4))
     return np.concatenate(leans)
+
+
+def _mean_responses(patches: np.ndarray, filters: np.ndarray) -> np.ndarray:
+    """How far each filter goes over a threshold. It works in place: new memory costs more than the sums."""
+    responses = patches @ filters.reshape(-1, _FILTERS)
+    responses -= 0.5
+    np.maximum(responses, 0, out=responses)
+    return np.ones(len(responses), responses.dtype) @ responses / len(responses)
