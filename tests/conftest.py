@@ -31,7 +31,11 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def pairs(tmp_path_factory):
-    return toy.write_pairs(tmp_path_factory.mktemp("pairs"), 24, grain=2)
+    """Hundreds of short runs use these, and looking at them anew would be half of each."""
+    folder = toy.write_pairs(tmp_path_factory.mktemp("pairs"), 24, grain=2)
+    with pytest.MonkeyPatch.context() as patch:
+        toy.remember_findings(patch.setattr, folder)
+        yield folder
 
 
 @pytest.fixture(scope="session")

@@ -104,6 +104,30 @@ def replace_export(patch, export):
     patch(publishing, "score_delivered", lambda *_: None)
 
 
+def remember_findings(patch, folder):
+    """Profile the data in `folder` only once each way, and test any pictures for pairs only once."""
+    from sketchsmith.data import pair_detection, profile
+
+    profiles, significances = {}, {}
+
+    def profile_once(scan, target):
+        if scan.layout.a.parent != folder:
+            return profile.profile_dataset(scan, target)
+        key = scan.fingerprint, scan.paired, len(scan.sources["a"]), target
+        if key not in profiles:
+            profiles[key] = profile.profile_dataset(scan, target)
+        return profiles[key]
+
+    def match_once(first, second):
+        key = tuple(hash(one.tobytes()) for one in (*first, *second))
+        if key not in significances:
+            significances[key] = pair_detection.match_significance(first, second)
+        return significances[key]
+
+    patch("sketchsmith.training.plan.profile_dataset", profile_once)
+    patch("sketchsmith.data.scan.match_significance", match_once)
+
+
 def train_saving_every_step(data, out, steps, saving):
     """For a process that will be killed. It sets `saving` as its third save begins."""
     from sketchsmith.training import loop

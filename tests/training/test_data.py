@@ -6,6 +6,7 @@ import torch
 import toy
 
 from sketchsmith.data.layout import find_layout
+from sketchsmith.data.scan import scan_dataset
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.images import resize, write_image
 from sketchsmith.training.loader import cache, dataset
@@ -89,16 +90,15 @@ def test_a_paired_loss_on_unpaired_data_is_refused_with_the_reason(tmp_path, met
 
 
 def test_the_real_data_sets_are_told_apart(real_data, tmp_path):
-    assert [planned(real_data / name).scan.paired for name in ("cuhk", "facades", "rings")] == [
-        True,
-        True,
-        False,
-    ]
+    def paired(data):
+        return scan_dataset(find_layout(data), "auto", None).paired
+
+    assert [paired(real_data / name) for name in ("cuhk", "facades", "rings")] == [True, True, False]
     # Aligned faces under each other's names: the hardest case for the check.
     photos = sorted((real_data / "cuhk" / "trainB").iterdir())
     for photo, name in zip(photos, photos[1:] + photos[:1], strict=True):
         shutil.copyfile(photo, tmp_path / name.name)
-    assert not planned([real_data / "cuhk" / "trainA", tmp_path]).scan.paired
+    assert not paired([real_data / "cuhk" / "trainA", tmp_path])
 
 
 def test_a_folder_without_a_data_set_says_what_is_expected(tmp_path):
@@ -173,7 +173,7 @@ def test_a_large_data_set_starts_on_a_sample_and_survives_a_bad_file_met_later(t
     (tmp_path / "trainB" / "1.png").write_bytes(b"not a picture")
     decode, read, said = cache.PictureCache.decode, set(), []
     monkeypatch.setattr(cache.PictureCache, "decode", lambda self, one: read.add(one) or decode(self, one))
-    made = planned(tmp_path)
+    made = planned(tmp_path, data={"batch_size": 2})
     data = load_dataset(made, torch.device("cpu"), said.append, quiet=True)
     assert (len(read), said) == (10, [])
     sampler = Sampler(data, made.recipe, 16, torch.device("cpu"))

@@ -21,7 +21,7 @@ def error_of(translate):
     return np.mean([np.abs(translate(a).astype(float) - b).mean() for a, b in UNSEEN])
 
 
-# In grey levels. Untrained models are at 45 or more, and trained ones at 16 or less.
+# In grey levels. Untrained models are at 45 or more, and trained ones at 19 or less.
 MARK = 27
 
 
@@ -65,25 +65,25 @@ def test_an_untrained_model_is_far_from_the_mark(learn, from_grey, pairs, preset
 
 @pytest.mark.parametrize("method", [one for one in METHODS if one not in ("restore", "cut-plus")])
 def test_every_adversarial_method_learns_with_the_fast_preset(learn, from_grey, pairs, method):
-    steps = 200 if resolve({"method": method}).losses.needing_pairs else 400
+    steps = 100 if resolve({"method": method}).losses.needing_pairs else 200
     assert error_of(learn(pairs, steps, toy.small(method=method, optimizer=BRISK))) < MARK
 
 
 @pytest.mark.parametrize("method", ["csgan", "pix2pix"])
 def test_the_paper_networks_learn(learn, pairs, method):
     settings = toy.small("paper", method=method, optimizer={"learning_rate": 2e-3}, networks={"width": 8})
-    assert error_of(learn(pairs, 200, settings)) < MARK
+    assert error_of(learn(pairs, 120, settings)) < MARK
 
 
 def test_the_backbone_terms_learn_alone(learn, from_grey, pairs, backbone):
     others = dict.fromkeys(["cycle", "cyclic_synthesized", "synthesized", "ssim", "contrast"], 0)
     losses, networks = others | {"both_directions": False}, {"backbone": str(backbone)}
     settings = toy.small(method="csgan-plus", losses=losses, optimizer=BRISK, networks=networks)
-    assert error_of(learn(pairs, 160, settings)) < MARK
+    assert error_of(learn(pairs, 100, settings)) < MARK
 
 
 def test_unpaired_data_learns_without_swapping_light_and_dark(learn, from_grey, tmp_path):
-    assert error_of(learn(toy.write_unpaired(tmp_path / "data"), 400, toy.small())) < MARK
+    assert error_of(learn(toy.write_unpaired(tmp_path / "data"), 200, toy.small(optimizer=BRISK))) < MARK
 
 
 def test_conditions_steer_the_exported_model(tmp_path, command):

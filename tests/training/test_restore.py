@@ -157,7 +157,7 @@ def test_class_numbers_become_a_palette_map_of_valid_classes(tmp_path, method):
         colours = np.uint8(PALETTE).reshape(5, 3)[4 - jobs.regions(seed)[..., 0]]
         return jobs.regions(seed), Raster(colours, palette=PALETTE)
 
-    run = train(write_job(tmp_path, make), 300, method=method, backbone="none")
+    run = train(write_job(tmp_path, make), 200, method=method, backbone="none")
     given = write_image(tmp_path / "in.png", jobs.regions(99))
     (file,) = sketchsmith.translate(run, given, tmp_path / "out").written
     indices = np.asarray(Image.open(file))

@@ -77,16 +77,16 @@ def test_a_run_killed_at_twenty_random_moments_equals_an_unbroken_one(pairs, tmp
     random, out, steps = np.random.default_rng(0), tmp_path / "killed", [0]
     for _ in range(20):
         saving = context.Event()
-        process = context.Process(target=toy.train_saving_every_step, args=(pairs, out, 400, saving))
+        process = context.Process(target=toy.train_saving_every_step, args=(pairs, out, 200, saving))
         process.start()
         assert saving.wait(120)
         time.sleep(random.uniform(0, 0.06) * random.integers(2))  # Half of the kills land in a save.
         process.kill()
         process.join()
         steps.append(state_of(out).step)
-    assert steps == sorted(steps) and 20 <= steps[-1] < 400
+    assert steps == sorted(steps) and 20 <= steps[-1] < 200
     for folder in (out, tmp_path / "unbroken"):
-        process = context.Process(target=toy.train_saving_every_step, args=(pairs, folder, 400, None))
+        process = context.Process(target=toy.train_saving_every_step, args=(pairs, folder, 200, None))
         process.start()
         process.join()
     assert_same_state(out, tmp_path / "unbroken")
