@@ -8,11 +8,13 @@ import time
 _LAUNCHER = """
 import resource, subprocess, sys
 subprocess.run([sys.executable, "-m", "sketchsmith", *sys.argv[1:]], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
 """
 
 
 def measure(*arguments: object) -> dict[str, float]:
     started = time.perf_counter()
-    peak = subprocess.check_output([sys.executable, "-S", "-c", _LAUNCHER, *map(str, arguments)])
-    return {"seconds": round(time.perf_counter() - started, 2), "peak MB": round(int(peak) / 1e6)}
+    used = subprocess.check_output([sys.executable, "-S", "-c", _LAUNCHER, *map(str, arguments)])
+    seconds, (busy, peak) = time.perf_counter() - started, map(float, used.split())
+    return {"seconds": round(seconds, 2), "CPU seconds": round(busy, 2), "peak MB": round(peak / 1e6)}

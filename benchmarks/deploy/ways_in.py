@@ -1,6 +1,6 @@
 """Each way into a model but the commands, on a usual input and on one ten times as large.
 
-python -m benchmarks.deploy.ways_in
+python -m benchmarks.deploy.ways_in [exported] [browser] [url] [python]
 """
 
 import os
@@ -11,8 +11,10 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Literal, get_args
 
 import cv2
+import cyclopts
 import numpy as np
 import onnxruntime
 import torch
@@ -27,6 +29,7 @@ from server.hosts import hosting
 
 SIDES = (256, 808)
 METHODS = ("csgan-plus", "restore")
+Part = Literal["exported", "browser", "url", "python"]
 
 
 def report(label: str, work: Callable[[], object], repeats: int = 3) -> None:
@@ -89,26 +92,31 @@ def in_a_browser(method: str, address: str) -> None:
             report(f"{method} at {side} px, Chromium", download)
 
 
-def main() -> None:
+def main(*parts: Part) -> None:
+    parts = parts or get_args(Part)
     with tempfile.TemporaryDirectory() as scratch, hosting(scratch) as host:
         os.chdir(scratch)
         os.environ["SKETCHSMITH_CACHE"] = str(Path(scratch, "cache"))
-        data = ring_pairs(Path("d100"), 100)
+        data = ring_pairs(Path("d10"), 10)
         sketches, renders = (
-            np.stack([read_image(data / side / f"{number}.jpg") for number in range(100)])
+            np.stack([read_image(data / side / f"{number % 10}.jpg") for number in range(100)])
             for side in ("trainA", "trainB")
         )
         for side in SIDES:
             write_image(f"{side}.png", resize(sketches[0], side, side))
         for method in METHODS:
             sketchsmith.train(data, method, steps=1, method=method, quiet=True)
-            for side in SIDES:
-                exported(method, read_image(f"{side}.png"))
-            in_a_browser(method, host.base_url)
-        for label in ("the first time", "again"):
-            report(f"load a URL, {label}", partial(sketchsmith.load, f"{host.base_url}csgan-plus/"), 1)
-        in_python(sketches, renders)
+            if "exported" in parts:
+                for side in SIDES:
+                    exported(method, read_image(f"{side}.png"))
+            if "browser" in parts:
+                in_a_browser(method, host.base_url)
+        if "url" in parts:
+            for label in ("the first time", "again"):
+                report(f"load a URL, {label}", partial(sketchsmith.load, f"{host.base_url}csgan-plus/"), 1)
+        if "python" in parts:
+            in_python(sketches, renders)
 
 
 if __name__ == "__main__":
-    main()
+    cyclopts.run(main)

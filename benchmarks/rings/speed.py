@@ -3,20 +3,17 @@
 python -m benchmarks.rings.speed
 """
 
-import json
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-
-import torch
 
 from sketchsmith import rings
 from sketchsmith.images import write_image
-from sketchsmith.networks.published import ResnetGenerator
 
 # The sampler wants a full grid. 32 would be rounded up to 35, which would flatter the neural render.
 TRACED_SAMPLES = 30
@@ -44,7 +41,7 @@ DEMANDING = {
 
 def checked_stl_ms(settings: dict) -> float:
     shop = rings.Shop(allowances={"polish": 0.1, "shrinkage_percent": 2})
-    designs = [rings.Ring.random(seed, metal="platinum", **settings) for seed in range(6)]
+    designs = [rings.Ring.random(seed, metal="platinum", **settings) for seed in range(4)]
     return median_ms(lambda ring: rings.export(ring, "stl", shop), designs)
 
 
@@ -58,42 +55,48 @@ def median_ms(work: Callable[[rings.Ring], object], designs: list[rings.Ring]) -
     return round(1000 * statistics.median(times[1:]), 2)
 
 
+def report(name: str, milliseconds: float) -> float:
+    print(f"{name}: {milliseconds} ms", flush=True)
+    return milliseconds
+
+
+def resnet_ms(designs: list[rings.Ring]) -> float:
+    # Imported late, so that torch's threads are not there while the rings are timed.
+    import torch
+
+    from sketchsmith.networks.published import ResnetGenerator
+
+    network, batch = ResnetGenerator().eval(), torch.zeros(1, 3, 400, 400)
+    with torch.inference_mode():
+        return median_ms(lambda _: network(batch), designs)
+
+
 def main() -> None:
-    designs = [rings.Ring.random(seed) for seed in range(101)]
-    times = {
-        "new design": median_ms(lambda _: rings.Ring.random(), designs),
-        "design to sketch": median_ms(rings.sketch, designs),
-        "design to neural picture": median_ms(rings.render, designs),
-        "design to checked STL": median_ms(lambda ring: rings.export(ring, "stl"), designs[:12]),
-        **{f"checked STL, {name}": checked_stl_ms(settings) for name, settings in DEMANDING.items()},
-        "design to traced picture": median_ms(
-            lambda ring: rings.trace(ring, samples=TRACED_SAMPLES), designs[:6]
-        ),
-    }
+    designs = [rings.Ring.random(seed) for seed in range(41)]
+    report("new design", median_ms(lambda _: rings.Ring.random(), designs))
+    report("design to sketch", median_ms(rings.sketch, designs))
+    neural = report("design to neural picture", median_ms(rings.render, designs))
+    report("design to checked STL", median_ms(lambda ring: rings.export(ring, "stl"), designs[:12]))
+    for name, settings in DEMANDING.items():
+        report(f"checked STL, {name}", checked_stl_ms(settings))
     with tempfile.TemporaryDirectory() as folder:
         designs[0].save(Path(folder, "ring.json"))
         write_image(Path(folder, "sketch.png"), rings.sketch(designs[0], "flat"))
         for words in (
             "render ring.json --out a.png",
-            "render sketch.png --out a.png",
+            "render sketch.png --out b.png",
             "export ring.json --out a.stl",
         ):
             command = [sys.executable, "-m", "sketchsmith", "ring", *words.split()]
-            times[f"ring {words}"] = median_ms(
-                lambda _, command=command: subprocess.run(
-                    command, cwd=folder, check=True, capture_output=True
-                ),
-                designs[:6],
-            )
-    network, batch = ResnetGenerator().eval(), torch.zeros(1, 3, 400, 400)
-    with torch.inference_mode():
-        times["ResNet-9 forward"] = median_ms(lambda _: network(batch), designs[:4])
-
-    neural = times["design to neural picture"]
-    ratios = {
-        name: round(times[name] / neural, 1) for name in ("ResNet-9 forward", "design to traced picture")
-    }
-    print(json.dumps({"milliseconds": times, "neural is faster than": ratios}, indent=2))
+            run = partial(subprocess.run, command, cwd=folder, check=True, capture_output=True)
+            report(f"ring {words}", median_ms(lambda _, run=run: run(), designs[:4]))
+    traced = report(
+        "design to traced picture", median_ms(partial(rings.trace, samples=TRACED_SAMPLES), designs[:3])
+    )
+    resnet = report("ResNet-9 forward", resnet_ms(designs[:3]))
+    print(
+        f"The neural picture is {traced / neural:.1f}x as fast as tracing, and {resnet / neural:.1f}x as ResNet-9."
+    )
 
 
 if __name__ == "__main__":
