@@ -1,6 +1,8 @@
 """Every command on a usual input and on one ten times as large, as a process and as a warm Python call.
 
 python -m benchmarks.cli.every_command [WORDS...] [--work FOLDER]
+
+Offline, LPIPS needs its weights named in SKETCHSMITH_ALEXNET.
 """
 
 import contextlib
@@ -64,7 +66,7 @@ def call(words: list[str]) -> float:
     started = time.perf_counter()
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as said:
         status = cli.main(words)
-    if status:
+    if status or " is missing." in said.getvalue():  # A metric without its weights would look fast.
         sys.exit(said.getvalue())
     return time.perf_counter() - started
 

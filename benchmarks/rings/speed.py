@@ -94,9 +94,8 @@ def main() -> None:
         "design to traced picture", median_ms(partial(rings.trace, samples=TRACED_SAMPLES), designs[:3])
     )
     resnet = report("ResNet-9 forward", resnet_ms(designs[:3]))
-    print(
-        f"The neural picture is {traced / neural:.1f}x as fast as tracing, and {resnet / neural:.1f}x as ResNet-9."
-    )
+    for name, slower in (("tracing", traced), ("ResNet-9", resnet)):
+        print(f"The neural picture is {slower / neural:.1f}x as fast as {name}.")
 
 
 if __name__ == "__main__":
