@@ -1,6 +1,6 @@
 """Pictures in memory. They are the right way up, and colours are in sRGB."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +14,7 @@ Samples = NDArray[Any]
 Half = Literal["left", "right"]
 """Of a side-by-side pair."""
 
-_BAND_PIXELS = 2**20
+_BAND_PIXELS = 2**18
 
 
 def as_picture(samples: Samples) -> Picture:
@@ -28,16 +28,30 @@ def to_pillow(samples: Samples) -> Image.Image:
     return Image.fromarray(samples[..., 0] if samples.shape[2] == 1 else samples)
 
 
+def in_bands(make: Callable[[slice], Samples], height: int, width: int) -> Samples:
+    """A picture whose rows `make` gives. Whatever that needs on the way is then never of full size."""
+    rows = max(1, _BAND_PIXELS // max(1, width))
+    first = make(slice(0, min(rows, height)))
+    if height <= rows:
+        return first
+    whole = np.empty((height, *first.shape[1:]), first.dtype)
+    whole[:rows] = first
+    for top in range(rows, height, rows):
+        whole[top : top + rows] = make(slice(top, min(top + rows, height)))
+    return whole
+
+
+def each_pixel(convert: Callable[[Samples], Samples], samples: Samples) -> Samples:
+    """`convert(samples)` in bands, for a conversion that takes each pixel by itself."""
+    return in_bands(lambda rows: convert(samples[rows]), *samples.shape[:2])
+
+
 def from_pillow(image: Image.Image) -> Samples:
-    """Of 8 bits. It goes band by band, since Pillow hands its pixels over through two more copies."""
-    rows = max(1, _BAND_PIXELS // max(1, image.width))
-    if image.height <= rows:
-        return np.atleast_3d(np.array(image))
-    samples = np.empty((image.height, image.width, len(image.getbands())), np.uint8)
-    for top in range(0, image.height, rows):
-        band = image.crop((0, top, image.width, min(image.height, top + rows)))
-        samples[top : top + rows] = np.atleast_3d(np.asarray(band))
-    return samples
+    """In bands, since Pillow hands its pixels over through two more copies."""
+    width, height = image.size
+    return np.atleast_3d(
+        in_bands(lambda rows: np.array(image.crop((0, rows.start, width, rows.stop))), height, width)
+    )
 
 
 def resize(samples: Samples, width: int, height: int) -> Samples:

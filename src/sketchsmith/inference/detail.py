@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from sketchsmith.images import Samples, resize
-from sketchsmith.images.arrays import cast
+from sketchsmith.images.arrays import cast, each_pixel, in_bands
 
 # Below this correlation, an output's detail is its own, and the input's would be dirt on it.
 _SAME_DETAIL = 0.7
@@ -48,9 +48,7 @@ def enlarge_with_detail(output: Samples, small: Samples, source: Samples, usual_
     detail *= resize(gain[..., None].astype(np.float32), width, height)[..., 0]
     detail /= _step(output)
     result = resize(output, width, height)
-    for channel in range(result.shape[2]):  # One at a time, to spare memory on large pictures.
-        result[..., channel] = cast(result[..., channel] + detail, result.dtype)
-    return result
+    return in_bands(lambda rows: cast(result[rows] + detail[rows, :, None], result.dtype), height, width)
 
 
 def _step(levels: Samples) -> float:
@@ -58,7 +56,8 @@ def _step(levels: Samples) -> float:
 
 
 def _grey(levels: Samples) -> np.ndarray:
-    return levels @ np.full(levels.shape[2], _step(levels) / levels.shape[2], np.float32)
+    weights = np.full(levels.shape[2], _step(levels) / levels.shape[2], np.float32)
+    return each_pixel(lambda band: band @ weights, levels)
 
 
 def _finest(grey: np.ndarray) -> np.ndarray:

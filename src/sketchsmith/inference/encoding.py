@@ -12,7 +12,7 @@ from pydantic import Field
 
 from sketchsmith.errors import SketchsmithError, name_some
 from sketchsmith.images import Picture, Raster, Samples
-from sketchsmith.images.arrays import cast, nearest
+from sketchsmith.images.arrays import cast, each_pixel, nearest
 from sketchsmith.images.raster import MAX_CHANNELS, Layout, describe_pixels, with_fixed_white
 from sketchsmith.images.stacks import as_8_bit
 from sketchsmith.inference import canvas
@@ -97,8 +97,8 @@ class Encoding(Schema):
         if samples.dtype == np.uint16 and self.dtype == "uint8":
             low, high = 257 * low, 257 * high
         precise = np.float64 if samples.itemsize > 4 or samples.dtype in ("i4", "u4") else np.float32
-        shifted = samples - ((low + high) / 2).astype(precise)
-        return (shifted * (2 / (high - low)).astype(precise)).astype(np.float32, copy=False)
+        middle, gain = ((low + high) / 2).astype(precise), (2 / (high - low)).astype(precise)
+        return each_pixel(lambda band: ((band - middle) * gain).astype(np.float32, copy=False), samples)
 
     def to_levels(self, output: np.ndarray) -> Samples:
         """From a network's output for one picture, (1, C, H, W)."""
@@ -113,7 +113,9 @@ class Encoding(Schema):
             samples = np.array(self.classes, self.dtype)[nearest(levels, self.codes)]
         elif self.low:
             low, high = (np.array(ends, "f8" if self.bits > 16 else "f4") for ends in (self.low, self.high))
-            samples = cast(levels * ((high - low) / 2) + (low + high) / 2, self.dtype)
+            samples = each_pixel(
+                lambda band: cast(band * ((high - low) / 2) + (low + high) / 2, self.dtype), levels
+            )
         else:
             samples = levels
         return Raster(samples, layout=self.layout, palette=self.palette)
@@ -180,7 +182,9 @@ class Encoding(Schema):
 
 
 def _grey(samples: Samples) -> Samples:
-    return samples if samples.shape[2] == 1 else cast(samples @ LUMA, samples.dtype)[..., None]
+    if samples.shape[2] == 1:
+        return samples
+    return each_pixel(lambda band: cast(band @ LUMA, band.dtype)[..., None], samples)
 
 
 @cache
