@@ -30,7 +30,7 @@ check-notebook: setup
 	$(BIN)/python .ci/check_notebook.py
 
 bench: setup
-	$(BIN)/python -m benchmarks.bench
+	$(BIN)/python -m benchmarks.bench $(OPTIONS)
 
 .PHONY: ring-design-model ring-sketch-model
 

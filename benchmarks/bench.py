@@ -1,6 +1,8 @@
 """Our speed against plain eager float32 PyTorch, as ratios from one run. Use an idle machine.
 
-python -m benchmarks.bench [training] [fast-step] [translating] [streaming]
+python -m benchmarks.bench [training] [cores] [translating] [streaming] [facades] [horse2zebra] --data DATA
+
+The last two are times to a peer's quality, and need those data sets in DATA.
 """
 
 import contextlib
@@ -13,10 +15,10 @@ from unittest import mock
 import cyclopts
 import numpy as np
 import torch
-from torch.profiler import profile
 
 import sketchsmith
 from benchmarks.samples import ring_pairs
+from benchmarks.training.cores import cores
 from benchmarks.training.steps import (
     in_a_new_process,
     median_seconds,
@@ -24,6 +26,7 @@ from benchmarks.training.steps import (
     product_rate,
     step_cost,
 )
+from benchmarks.training.time_to_quality import PEERS, time_to_quality
 from sketchsmith.convert.onnx_export import describe_model, export
 from sketchsmith.data.layout import find_layout
 from sketchsmith.images import Picture, read_image, resize
@@ -31,13 +34,11 @@ from sketchsmith.inference import canvas
 from sketchsmith.inference.session import Session
 from sketchsmith.networks import build_generator
 from sketchsmith.networks.generator import RGB, Generator
-from sketchsmith.training import runner
 from sketchsmith.training.hardware import worth_in_cores
 from sketchsmith.training.loader.dataset import load_dataset
 from sketchsmith.training.loader.sampler import Sampler
 from sketchsmith.training.plan import plan
 from sketchsmith.training.recipe import Recipe, resolve
-from sketchsmith.training.trainer import Trainer
 from sketchsmith.utils.parallel import core_count
 
 CPU = torch.device("cpu")
@@ -70,38 +71,6 @@ def timing(owner: type, name: str, clock: Callable[[], float] = time.perf_counte
 
     with mock.patch.object(owner, name, timed):
         yield calls
-
-
-def fast_step(scratch: Path) -> None:
-    """Where the loop's time goes, scoring apart, with the networks that the default budget gets here."""
-    data, loop = ring_pairs(scratch / "few", 10), runner.Loop
-    with (
-        timing(loop, "run") as whole,
-        timing(loop, "_validate") as scoring,
-        timing(loop, "save") as saving,
-        timing(Sampler, "batch") as cutting,
-        timing(Trainer, "step") as stepping,
-        mock.patch.object(runner, "publish", side_effect=lambda finished, _: finished),
-    ):
-        settings = default_recipe("fast").model_dump(exclude_none=True)
-        finished = sketchsmith.train(
-            data, scratch / "fast", steps=400, config=settings, device="cpu", quiet=True
-        )
-    total = sum(whole) - sum(scoring) - saving[-1]
-    batches = [finished.sampler.batch(number) for number in range(16)]
-    with runner.prepared(CPU), profile() as events:
-        for number, batch in enumerate(batches):
-            finished.trainer.step(batch, number, 0.5)
-    # The profiler slows the gaps between operators, so this share is an upper bound.
-    native = [event for event in events.events() if not event.name.startswith("Optimizer.")]
-    span = max(one.time_range.end for one in native) - min(one.time_range.start for one in native)
-    between = (1 - sum(one.self_cpu_time_total for one in native) / span) * sum(stepping) / total
-    print(
-        f"fast step: {1000 * total / len(stepping):.0f} ms, of which data {sum(cutting) / total:.1%}, "
-        f"logging and saving {1 - (sum(cutting) + sum(stepping)) / total:.1%}, "
-        f"and Python between torch's calls at most {between:.1%}",
-        flush=True,
-    )
 
 
 def default_recipe(preset: str) -> Recipe:
@@ -176,13 +145,18 @@ def streaming(scratch: Path) -> None:
     )
 
 
-PARTS = {"training": training, "fast-step": fast_step, "translating": translating, "streaming": streaming}
+PARTS = {"training": training, "cores": cores, "translating": translating, "streaming": streaming}
 
 
-def main(*parts: str) -> None:
+def main(*parts: str, data: Path = Path("data")) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        for part in parts or PARTS:
-            PARTS[part](Path(scratch))
+        for part in parts or [*PARTS, *PEERS]:
+            if part in PARTS:
+                PARTS[part](Path(scratch))
+            elif (data / part).is_dir():
+                time_to_quality(PEERS[part], data / part, Path(scratch))
+            else:
+                print(f"Time to quality is left out, since there is no {data / part}.")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 # A small process starts the command, because a child inherits the peak memory of a large parent.
 _LAUNCHER = """
@@ -18,3 +20,12 @@ def measure(*arguments: object) -> dict[str, float]:
     used = subprocess.check_output([sys.executable, "-S", "-c", _LAUNCHER, *map(str, arguments)])
     seconds, (busy, peak) = time.perf_counter() - started, map(float, used.split())
     return {"seconds": round(seconds, 2), "CPU seconds": round(busy, 2), "peak MB": round(peak / 1e6)}
+
+
+@contextmanager
+def one_core_taken() -> Iterator[None]:
+    with subprocess.Popen([sys.executable, "-S", "-c", "while True: pass"]) as rival:
+        try:
+            yield
+        finally:
+            rival.kill()

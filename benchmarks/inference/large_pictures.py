@@ -3,11 +3,9 @@
 python -m benchmarks.inference.large_pictures MODEL [page] [photos] [video]
 """
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import chdir, contextmanager
+from contextlib import chdir
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -15,7 +13,7 @@ import av
 import cyclopts
 import numpy as np
 
-from benchmarks.cli.processes import measure
+from benchmarks.cli.processes import measure, one_core_taken
 from sketchsmith import rings
 from sketchsmith.images import Picture, resize, write_image
 
@@ -50,15 +48,6 @@ def clips() -> Iterator[tuple[str, str]]:
 
     yield "panning", write_clip("pan.mp4", (wide[3 * n :, 7 * n :][:1080, :1920] for n in range(FRAMES)))
     yield "still but for 300 px", write_clip("still.mp4", map(with_a_moving_square, range(FRAMES)))
-
-
-@contextmanager
-def one_core_taken() -> Iterator[None]:
-    with subprocess.Popen([sys.executable, "-S", "-c", "while True: pass"]) as rival:
-        try:
-            yield
-        finally:
-            rival.kill()
 
 
 def main(model: Path, /, *parts: Part) -> None:

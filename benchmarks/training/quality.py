@@ -52,7 +52,7 @@ def all_methods(data: Path, out: Path) -> str:
 
 def claim(data: Path, out: Path) -> str:
     """It sets a default, so it is scored on pictures set aside from the training set."""
-    settings = {"method": "csgan", "data": {"crop": 64, "large_crops": 0.05}}
+    settings = {"method": "csgan", "data": {"crop": 64, "large_crops": 0.025}}
     files = as_files(out, {name: settings | {"losses": losses} for name, losses in CLAIMS.items()})
     folders = [data / "cuhk" / f"train{side}" for side in "AB"]
     return compare(folders, out, methods=files, seeds="0,1,2", steps=400).as_table()

@@ -45,3 +45,13 @@ def test_without_pairs_the_run_starts_with_ground_as_ground(tmp_path, backbone, 
     sketchsmith.train(data, tmp_path / "run", steps=1, config=settings, quiet=True)
     green_gain = load_file(tmp_path / "run" / "checkpoint.safetensors")["networks.g_ab.gain"][1]
     assert torch.sign(green_gain) == (-1 if white_on_black else 1)
+
+
+def test_a_budget_in_minutes_gives_each_worker_a_crop(pairs):
+    def crops(**settings):
+        asked = {"method": "csgan-plus", "budget": {"minutes": 1}} | settings
+        return plan(find_layout(pairs), asked, "Settings", workers=6).recipe.data.batch_size
+
+    assert crops() == 6
+    assert crops(budget={"steps": 100}) == crops(method="cut") == 2
+    assert crops(data={"batch_size": 3}) == 3

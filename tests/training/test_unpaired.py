@@ -100,3 +100,21 @@ def test_a_run_says_when_it_does_not_beat_doing_nothing():
     scores = {"style": 0.063, "change": 98, "error": 0.09}
     assert "does not beat" in beside_doing_nothing(scores, 0.066)
     assert "does not beat" not in beside_doing_nothing(scores, 0.3)
+
+
+def test_a_model_that_draws_anew_takes_its_colours_from_a_reference(backbone, tmp_path):
+    grounds = {"warm": (230, 170, 120), "cold": (120, 170, 230)}
+
+    def target(seed, ground):
+        grain = np.random.default_rng(seed).integers(0, 3, (32, 32, 3), np.uint8)
+        return toy.paint(toy.boxes(seed), (60, 90, 60), ground) + grain
+
+    for seed, ground in enumerate(8 * list(grounds.values())):
+        write_image(tmp_path / "data" / "trainA" / f"a{seed}.png", toy.pair(seed)[0])
+        write_image(tmp_path / "data" / "trainB" / f"b{seed}.png", target(100 + seed, ground))
+    config = settings(backbone, losses={"both_directions": False}, optimizer={"learning_rate": 6e-3})
+    model = sketchsmith.load(
+        sketchsmith.train(tmp_path / "data", tmp_path / "run", steps=150, config=config, quiet=True)
+    )
+    warm, cold = (model(toy.pair(50)[0], like=target(60, one)).mean((0, 1)) for one in grounds.values())
+    assert warm[0] > warm[2] + 20 and cold[2] > cold[0] + 20

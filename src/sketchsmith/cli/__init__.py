@@ -1,6 +1,7 @@
 """The `sketchsmith` command. Each command is a thin call that imports what it needs only when it runs."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -50,6 +51,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run_app(commands: App, arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A command returns its own status, or None for success."""
+    # Commands give each core its own work, and NumPy's threads would spin beside that.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows, or an ASCII locale, cannot hold every name and ring size.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -9,13 +9,14 @@ from sketchsmith.recipes.options import Pairing
 from sketchsmith.utils.validation import Count, Schema, Share, Weight
 
 Beta = Annotated[float, Field(ge=0, lt=1)]
+OptimizerKind = Literal["adam", "rmsprop", "muon"]
 Rate = Annotated[float, Field(gt=0)]
 Pixels = Annotated[int, Field(ge=16, le=2048)]
 
 
 class Optimizer(Schema):
-    kind: Literal["adam", "rmsprop", "muon"]
-    discriminator_kind: Literal["muon"] | None = None
+    kind: OptimizerKind
+    discriminator_kind: OptimizerKind | None = None
     """By default the discriminators get `kind`, but Adam in place of Muon."""
     learning_rate: Rate
     discriminator_learning_rate: Rate
@@ -62,7 +63,7 @@ class Data(Schema):
     crop: Pixels | None = None
     """By default `size`."""
     large_crops: Share = 0
-    """The share of steps that see one large crop in place of a batch of small ones."""
+    """The share of steps whose crops are as large as most pictures allow."""
     focus: Share = 0
     """The share of crops that are centred on detail."""
     zoom: Annotated[float, Field(ge=0, le=0.5)] = 0

@@ -17,6 +17,8 @@ from sketchsmith.utils.memory import reusing_memory
 from sketchsmith.utils.parallel import core_count
 
 _TORCH_BUILDS = "https://pytorch.org/get-started/locally"
+# Each holds Python's lock for part of its time, so more would only queue for it.
+_MOST_WORKERS = 8
 
 
 def choose_device(name: str | None, compiled: bool = False) -> torch.device:
@@ -98,6 +100,10 @@ def worth_in_cores(device: torch.device) -> float:
     if device.type != "cpu":
         return {"cuda": 16}.get(device.type, 4)
     return thread_count() ** 0.7 * (1 if has_bfloat16(device) else 0.5)
+
+
+def workers_for(device: torch.device) -> int:
+    return min(thread_count(), _MOST_WORKERS) if device.type == "cpu" else 1
 
 
 def thread_count() -> int:

@@ -191,7 +191,7 @@ class Loop:
         """Validations are evenly spaced, and fewer in a short run, where scoring would eat the budget."""
         state, minutes = self.state, self.state.recipe.budget.minutes
         steps = self.total_steps or 0
-        worth = 2 * minutes if minutes else min(steps / 25, 4 + steps / 300)
+        worth = minutes - 1 if minutes else min(steps / 25, 4 + steps / 300)
         count = min(20 if worth < 200 else 50, max(2, math.ceil(worth)))
         last = state.history[-1] if state.history else None
         passed = self.progress(last.step, last.seconds) if last else 0

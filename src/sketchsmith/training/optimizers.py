@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from sketchsmith.kernels.matmul import fastest_library
-from sketchsmith.recipes.schema import Optimizer
+from sketchsmith.recipes.schema import Optimizer, OptimizerKind
 from sketchsmith.training.workers import IN_TURN, Workers
 
 
@@ -45,37 +45,32 @@ def make_capturable(members: Iterable[torch.optim.Optimizer], device: torch.devi
 
 
 def for_generators(config: Optimizer, parameters: Iterable[nn.Parameter]) -> list[torch.optim.Optimizer]:
-    return _optimizers(config, config.kind == "muon", parameters, config.learning_rate, config.betas)
+    return _optimizers(config.kind, parameters, config.learning_rate, config.betas, config.weight_decay)
 
 
 def for_discriminators(config: Optimizer, parameters: list[nn.Parameter]) -> list[torch.optim.Optimizer]:
     # A discriminator's target keeps moving, so it gets no more momentum than the papers give it.
     rate, betas = config.discriminator_learning_rate, (min(0.5, config.betas[0]), config.betas[1])
-    return (
-        _optimizers(config, config.discriminator_kind == "muon", parameters, rate, betas)
-        if parameters
-        else []
-    )
+    kind = config.discriminator_kind or ("adam" if config.kind == "muon" else config.kind)
+    return _optimizers(kind, parameters, rate, betas, config.weight_decay) if parameters else []
 
 
 def _optimizers(
-    config: Optimizer, muon: bool, parameters: Iterable[nn.Parameter], rate: float, betas: tuple[float, float]
+    kind: OptimizerKind,
+    parameters: Iterable[nn.Parameter],
+    rate: float,
+    betas: tuple[float, float],
+    decay: float,
 ) -> list[torch.optim.Optimizer]:
-    if not muon:
-        return [_elementwise(config, parameters, rate, betas)]
+    if kind == "rmsprop":
+        return [torch.optim.RMSprop(parameters, rate, alpha=betas[1], weight_decay=decay)]
+    if kind == "adam":
+        return [torch.optim.AdamW(parameters, rate, betas, weight_decay=decay, fused=True)]
     kernels: list[nn.Parameter] = []
     others: list[nn.Parameter] = []
     for parameter in parameters:
         (kernels if parameter.ndim == 4 and min(parameter.shape[:2]) > 3 else others).append(parameter)
-    return [Muon(kernels, rate, betas[0], config.weight_decay), _elementwise(config, others, rate, betas)]
-
-
-def _elementwise(
-    config: Optimizer, parameters: Iterable[nn.Parameter], rate: float, betas: tuple[float, float]
-) -> torch.optim.Optimizer:
-    if config.kind == "rmsprop":
-        return torch.optim.RMSprop(parameters, rate, alpha=betas[1], weight_decay=config.weight_decay)
-    return torch.optim.AdamW(parameters, rate, betas, weight_decay=config.weight_decay, fused=True)
+    return [Muon(kernels, rate, betas[0], decay), *_optimizers("adam", others, rate, betas, decay)]
 
 
 class Muon(torch.optim.Optimizer):

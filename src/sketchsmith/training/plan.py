@@ -31,9 +31,15 @@ class Plan(NamedTuple):
 
 
 def plan(
-    layout: Layout, asked: dict[str, Any], source: str, begun: TrainState | None = None, cores: float = 1
+    layout: Layout,
+    asked: dict[str, Any],
+    source: str,
+    begun: TrainState | None = None,
+    cores: float = 1,
+    workers: int = 1,
 ) -> Plan:
-    """`asked` holds the user's own config, from `source`. `cores` is the hardware's worth in cores.
+    """`asked` holds the user's own config, from `source`. `cores` is the hardware's worth in cores, and
+    `workers` is how many crops it can take side by side.
 
     A run that has `begun` keeps its recipe and its profile of the data, even if the defaults have changed.
     """
@@ -57,6 +63,8 @@ def plan(
         recipe = resolve(config, default_method=method, work=work, job=profile.job, source=source)
         found, profile = profile, _for_networks(profile, recipe)
         recipe = _fitted_to_data(recipe, profile, flatten(config), work)
+        if recipe.budget.minutes and recipe.cropwise and "data.batch_size" not in flatten(config):
+            recipe = recipe.changed({"data": {"batch_size": max(recipe.data.batch_size, workers)}})
         notes = _explain(recipe, found, flatten(config))
 
     if recipe.data.set_aside_every:

@@ -22,6 +22,7 @@ from sketchsmith.training.hardware import (
     choose_device,
     idle_gpu_advice,
     prepared,
+    workers_for,
     working_dtype,
     worth_in_cores,
 )
@@ -57,7 +58,7 @@ def run_training(layout: Layout, out: Path, options: TrainHooks) -> Run:
         if stored and options["config"] is not None:
             folder.refuse_dropped_keys(stored, asked)
         cores = distributed.size * worth_in_cores(device)
-        planned = plan(layout, asked, source, stored, cores)
+        planned = plan(layout, asked, source, stored, cores, workers_for(device))
         planned = planned._replace(
             recipe=distributed.broadcast(planned.recipe), profile=distributed.broadcast(planned.profile)
         )
@@ -69,11 +70,8 @@ def run_training(layout: Layout, out: Path, options: TrainHooks) -> Run:
             backbone = (
                 load_backbone(planned.recipe.networks.backbone) if planned.recipe.uses_backbone else None
             )
-            side_by_side = device.type == "cpu" and planned.recipe.cropwise
-            with (
-                folder.claimed(),
-                start_workers(planned.recipe.data.batch_size if side_by_side else 1) as workers,
-            ):
+            most = min(planned.recipe.data.batch_size, workers_for(device)) if planned.recipe.cropwise else 1
+            with folder.claimed(), start_workers(most) as workers:
                 state = _open_state(planned, config, folder, distributed)
                 learned = distributed.broadcast(folder.learned_conditions())
                 dataset = load_dataset(planned, device, display.say, display.quiet, learned)

@@ -118,12 +118,22 @@ class Validator:
         return row, statistics, self._sample(example, domain, source.image, output, target.image)
 
     def _real(self, domain: Domain) -> FeatureStatistics:
+        """Of the held-out partners, whose features are known already, or else of some training pictures."""
+
+        def statistics(example: Example) -> FeatureStatistics:
+            image, view = self.sampler.whole(example, domain).image, self._views.get((example, domain))
+            return FeatureStatistics([view.features if view else self._features(image)])
+
         if domain not in self._real_statistics:
-            parts = self.trainer.workers.map(
-                lambda one: FeatureStatistics([self._features(self.sampler.whole(one, domain).image)]),
-                subsample(self.sampler.dataset.training[domain], _REFERENCE_PICTURES),
+            dataset = self.sampler.dataset
+            references = (
+                self.examples[domain]
+                if dataset.paired
+                else subsample(dataset.training[domain], _REFERENCE_PICTURES)
             )
-            self._real_statistics[domain] = FeatureStatistics.pooled(parts)
+            self._real_statistics[domain] = FeatureStatistics.pooled(
+                self.trainer.workers.map(statistics, references)
+            )
         return self._real_statistics[domain]
 
     def _sample(self, example: Example, domain: Domain, *images: Tensor) -> list[Picture]:

@@ -11,9 +11,6 @@ from dataclasses import dataclass
 
 import torch
 
-# Each holds Python's lock for part of its time, so more would only queue for it.
-MOST_WORKERS = 8
-
 
 @dataclass(frozen=True)
 class Workers:
@@ -51,16 +48,16 @@ IN_TURN = Workers()
 
 
 @contextmanager
-def start_workers(most: int) -> Iterator[Workers]:
-    """Up to `most`. Each gets a share of torch's threads, and so does the caller meanwhile."""
+def start_workers(count: int) -> Iterator[Workers]:
+    """Each gets a share of torch's threads, and so does the caller meanwhile."""
     threads = torch.get_num_threads()
-    if (count := min(most, threads, MOST_WORKERS)) < 2:
+    if count < 2:
         yield IN_TURN
         return
 
     def take_share() -> None:
         torch.get_num_threads()  # A thread's first call would undo its own setting.
-        torch.set_num_threads(threads // count)
+        torch.set_num_threads(max(1, threads // count))
 
     take_share()
     try:

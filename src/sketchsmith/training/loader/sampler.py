@@ -128,6 +128,8 @@ class Sampler:
                 self._crop(*self.dataset.fetch(example, domains[0]), domains, (side, side), random)
                 for example in subsample(self.dataset.training[domains[0]], count)
             ]
+            if not self.dataset.paired:
+                random.shuffle(crops)  # The two folders' order must not pass for a pairing.
             batch |= dict(zip(domains, map(self._stack, zip(*crops, strict=True)), strict=True))
         return batch
 
@@ -162,8 +164,8 @@ class Sampler:
         """The shape of a step's crops, and this process's places in the sequence of shuffled epochs."""
         # Large crops show the generator as much surrounding as it will have when translating.
         large = np.random.default_rng([self.recipe.seed, 4, step]).random() < self.config.large_crops
-        count = max(1, self.config.batch_size // 2) if large else self.config.batch_size
-        first = (step * self.config.batch_size * self.distributed.size) + self.distributed.rank * count
+        count = self.config.batch_size
+        first = (step * self.distributed.size + self.distributed.rank) * count
         return self._large if large else (self.crop, self.crop), range(first, first + count)
 
     def _examples(self, step: int, place: int) -> list[tuple[tuple[Domain, ...], Example]]:

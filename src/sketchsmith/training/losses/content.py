@@ -50,3 +50,13 @@ class Overshoot(CropwiseTerm):
 
     def forward(self, step: Translations) -> Tensor:
         return (step.view("syn", self.domain).image.abs() - 1).relu().mean()
+
+
+@TERMS.register("palette")
+class Palette(CropwiseTerm):
+    """Without pairs, nothing else ties a style code to the picture that it was taken from."""
+
+    needs_pairs = ties_to_input = False
+
+    def distance(self, first: Tensor, second: Tensor) -> Tensor:
+        return (first.float().mean((2, 3)) - second.mean((2, 3))).square().mean()

@@ -38,7 +38,7 @@ def advise(
     )
     if on_training is None:
         return f"{time} Without pairs, these scores cannot say whether more data would."
-    # The style distance is measured against the training pictures, so it would favour them unfairly.
+    # The style distance is measured against the held-out targets, so it would favour them unfairly.
     measure = "distance" if "distance" in on_training else "error"
     gap = best.scores[domain][measure] / (on_training[measure] + 1e-12)
     if gap > _OVERFITTING:
