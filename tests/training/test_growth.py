@@ -55,3 +55,8 @@ def test_a_budget_in_minutes_gives_each_worker_a_crop(pairs):
     assert crops() == 6
     assert crops(budget={"steps": 100}) == crops(method="cut") == 2
     assert crops(data={"batch_size": 3}) == 3
+
+
+def test_only_a_short_run_of_csgan_plus_trades_pixels_for_features(pairs):
+    short, long = (recipe(pairs, budget={"minutes": minutes}).losses for minutes in (7.9, 8))
+    assert (short.ssim, short.perceptual, long.ssim, long.perceptual) == (75, 150, 150, 100)

@@ -112,6 +112,7 @@ def test_a_model_that_draws_anew_takes_its_colours_from_a_reference(backbone, tm
     for seed, ground in enumerate(8 * list(grounds.values())):
         write_image(tmp_path / "data" / "trainA" / f"a{seed}.png", toy.pair(seed)[0])
         write_image(tmp_path / "data" / "trainB" / f"b{seed}.png", target(100 + seed, ground))
+    write_image(tmp_path / "data" / "trainA" / "one more.png", toy.pair(16)[0])
     config = settings(backbone, losses={"both_directions": False}, optimizer={"learning_rate": 6e-3})
     model = sketchsmith.load(
         sketchsmith.train(tmp_path / "data", tmp_path / "run", steps=150, config=config, quiet=True)

@@ -1,5 +1,6 @@
 """Reading and merging the TOML tables of recipes."""
 
+import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -46,9 +47,10 @@ def shipped(method: str, preset: str, needs_pairs: Callable[[Config], bool], wor
 
 def _grown(config: Config, work: float) -> Config:
     grown = {key: value for key, value in config.items() if key != "growth"}
-    for stage in config.get("growth", []):
-        if work >= stage["from_core_minutes"]:
-            grown = merge(grown, stage | {"from_core_minutes": None})
+    for stage in map(dict, config.get("growth", [])):
+        least, most = stage.pop("from_core_minutes", 0), stage.pop("under_core_minutes", math.inf)
+        if least <= work < most:
+            grown = merge(grown, stage)
     return grown
 
 

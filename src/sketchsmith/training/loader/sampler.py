@@ -20,7 +20,6 @@ from sketchsmith.training.loader.dataset import Dataset
 from sketchsmith.training.loader.differences import DifferenceCache
 from sketchsmith.training.loader.elastic import elastic_deform
 from sketchsmith.training.recipe import Recipe
-from sketchsmith.utils.sampling import subsample
 
 LARGEST_CROP = 320
 _STEPS_AHEAD = 4
@@ -124,12 +123,12 @@ class Sampler:
         count = min(_MOST_FOR_CALIBRATION, *map(len, self.dataset.training.values()))
         side = max(8, min(self.crop, math.isqrt(2**18 // count)))
         for domains in [DOMAINS] if self.dataset.paired else [(domain,) for domain in DOMAINS]:
+            # Those that were read at the start come first. The folders' order must not pass for a pairing.
+            examples = [self.dataset.training[domains[0]][index] for index in random.permutation(count)]
             crops = [
                 self._crop(*self.dataset.fetch(example, domains[0]), domains, (side, side), random)
-                for example in subsample(self.dataset.training[domains[0]], count)
+                for example in examples
             ]
-            if not self.dataset.paired:
-                random.shuffle(crops)  # The two folders' order must not pass for a pairing.
             batch |= dict(zip(domains, map(self._stack, zip(*crops, strict=True)), strict=True))
         return batch
 
