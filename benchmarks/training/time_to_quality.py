@@ -13,7 +13,7 @@ from sketchsmith.training.hardware import has_bfloat16
 
 CPU = torch.device("cpu")
 # Each try is a new run, since the learning rate's schedule spans the budget.
-TRIES = (1, 1.5, 2.5)
+TRIES = (1, 2, 3.5)
 SLOWER_WITHOUT_BFLOAT16 = 2.5
 
 
@@ -41,12 +41,12 @@ PEERS = {
 }
 
 
-def scores_after(peer: Peer, data: Path, out: Path, minutes: float) -> Means:
+def scores_after(options: dict[str, str], data: Path, out: Path, minutes: float) -> Means:
     found = sketchsmith.compare(
-        data, out, minutes=minutes, score_size=256, device="cpu", quiet=True, **peer.ours
+        data, out, minutes=minutes, score_size=256, device="cpu", quiet=True, **options
     )
     print(found.as_table(), flush=True)
-    return found[peer.ours["methods"]]
+    return found[options["methods"]]
 
 
 def time_to_quality(peer: Peer, data: Path, scratch: Path) -> None:
@@ -55,7 +55,7 @@ def time_to_quality(peer: Peer, data: Path, scratch: Path) -> None:
     for factor in TRIES:
         minutes = factor * peer.first_minutes * (1 if has_bfloat16(CPU) else SLOWER_WITHOUT_BFLOAT16)
         if peer.matched_by(
-            in_a_new_process(scores_after, peer, data, scratch / f"{data.name}-{factor}", minutes)
+            in_a_new_process(scores_after, peer.ours, data, scratch / f"{data.name}-{factor}", minutes)
         ):
             print(f"Matched in {minutes:g} minutes: {theirs / minutes:,.0f}x", flush=True)
             return

@@ -39,7 +39,7 @@ def test_what_needs_the_backbone_gets_it_or_is_refused(wanted):
 
 
 def test_without_a_backbone_only_the_methods_own_weights_give_way():
-    assert resolve(toy.small(method="csgan-plus")).losses.weights["colour"] == 100
+    assert resolve(toy.small(method="csgan-plus")).losses.weights["colour"] == 150
     assert resolve(toy.small(method="csgan-plus", losses={"colour": 5})).losses.weights["colour"] == 5
 
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from sketchsmith.utils.parallel import map_each
+
 _SIDE = 7
 _FILTERS = 96
 _FEWEST_PICTURES = 8
@@ -19,7 +21,7 @@ def handedness(pictures: Sequence[Sequence[np.ndarray]]) -> float:
     if len(usable) < _FEWEST_PICTURES:
         return 0
     filters = np.random.default_rng(0).normal(size=(_SIDE, _SIDE, _FILTERS)).astype(np.float32) / _SIDE
-    leans = np.array([_lean(parts, filters) for parts in usable])
+    leans = np.array(list(map_each(lambda parts: _lean(parts, filters), usable, "", quiet=True)))
     leans /= np.sqrt(np.square(leans).mean(0)) + 1e-9
     others = leans.sum(0) - leans
     scores = (leans * others).sum(1) / (np.linalg.norm(others, axis=1) + 1e-9)
