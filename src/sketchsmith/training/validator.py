@@ -126,9 +126,11 @@ class Validator:
 
         if domain not in self._real_statistics:
             dataset = self.sampler.dataset
+            # A version 1 run keeps its measure, or its earlier errors could not be set beside new ones.
+            partners = dataset.paired and not dataset.profile.from_version_1
             references = (
                 self.examples[domain]
-                if dataset.paired
+                if partners
                 else subsample(dataset.training[domain], _REFERENCE_PICTURES)
             )
             self._real_statistics[domain] = FeatureStatistics.pooled(
