@@ -14,11 +14,9 @@ from torch import Tensor
 
 from sketchsmith.errors import SketchsmithError
 from sketchsmith.utils.memory import reusing_memory
-from sketchsmith.utils.parallel import core_count
+from sketchsmith.utils.parallel import MOST_WORKERS, core_count
 
 _TORCH_BUILDS = "https://pytorch.org/get-started/locally"
-# Each holds Python's lock for part of its time, so more would only queue for it.
-_MOST_WORKERS = 8
 
 
 def choose_device(name: str | None, compiled: bool = False) -> torch.device:
@@ -103,7 +101,7 @@ def worth_in_cores(device: torch.device) -> float:
 
 
 def workers_for(device: torch.device) -> int:
-    return min(thread_count(), _MOST_WORKERS) if device.type == "cpu" else 1
+    return min(thread_count(), MOST_WORKERS) if device.type == "cpu" else 1
 
 
 def thread_count() -> int:

@@ -6,7 +6,7 @@ They use neither LPIPS nor KID, so those stay independent of training.
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import cycle
+from itertools import chain, cycle, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -67,8 +67,8 @@ class Validator:
         examples, paired = examples or self.examples, self.sampler.dataset.paired
         with _evaluating(generators[domain]) as generator:
             found = self.trainer.workers.map(
-                lambda pair: self._score(generator, domain, *pair),
-                zip(examples[OTHER[domain]], cycle(examples[domain])),
+                lambda one: self._score(generator, domain, *one),
+                zip(examples[OTHER[domain]], cycle(examples[domain]), chain([True] * SHOWN, repeat(False))),
             )
         rows, parts, samples = zip(*found, strict=True)
         scores = {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
@@ -96,7 +96,7 @@ class Validator:
             )
 
     def _score(
-        self, generator: Generator, domain: Domain, example: Example, like: Example
+        self, generator: Generator, domain: Domain, example: Example, like: Example, shown: bool
     ) -> tuple[dict[str, float], FeatureStatistics, list[Picture]]:
         paired, origin, statistics = self.sampler.dataset.paired, OTHER[domain], FeatureStatistics([])
         source, target = self.sampler.whole(example, origin), self.sampler.whole(like, domain)
@@ -115,14 +115,16 @@ class Validator:
                 )
             else:
                 row |= _movement(view, output, features)
-        return row, statistics, self._sample(example, domain, source.image, output, target.image)
+        sample = self._sample(example, domain, source.image, output, target.image) if shown else []
+        return row, statistics, sample
 
     def _real(self, domain: Domain) -> FeatureStatistics:
         """Of the held-out partners, whose features are known already, or else of some training pictures."""
 
         def statistics(example: Example) -> FeatureStatistics:
-            image, view = self.sampler.whole(example, domain).image, self._views.get((example, domain))
-            return FeatureStatistics([view.features if view else self._features(image)])
+            if view := self._views.get((example, domain)):
+                return FeatureStatistics([view.features])
+            return FeatureStatistics([self._features(self.sampler.whole(example, domain).image)])
 
         if domain not in self._real_statistics:
             dataset = self.sampler.dataset

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sketchsmith.errors import SketchsmithError
 
+# Each holds Python's lock for part of its time, so more would only queue for it.
 MOST_WORKERS = 8
 
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
