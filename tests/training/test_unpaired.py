@@ -1,5 +1,7 @@
 """Without pairs: what the data decides, where the sets differ, and that nothing else is changed."""
 
+from types import SimpleNamespace
+
 import jobs
 import numpy as np
 import pytest
@@ -11,9 +13,16 @@ from torch.nn import functional
 import sketchsmith
 from sketchsmith.data.layout import find_layout
 from sketchsmith.images import write_image
+from sketchsmith.inference import canvas
+from sketchsmith.networks.backbone import load_backbone, standardised
 from sketchsmith.networks.difference import DifferenceMap
+from sketchsmith.networks.discriminator import View
+from sketchsmith.networks.discriminators import ProjectedDiscriminator
+from sketchsmith.training.losses import LossConfig
+from sketchsmith.training.losses.adversarial import gan_loss
 from sketchsmith.training.losses.patch_nce import info_nce
 from sketchsmith.training.plan import plan
+from sketchsmith.training.run import checkpoint
 from sketchsmith.training.run.advice import beside_doing_nothing
 
 
@@ -119,3 +128,32 @@ def test_a_model_that_draws_anew_takes_its_colours_from_a_reference(backbone, tm
     )
     warm, cold = (model(toy.pair(50)[0], like=target(60, one)).mean((0, 1)) for one in grounds.values())
     assert warm[0] > warm[2] + 20 and cold[2] > cold[0] + 20
+
+
+def test_the_discriminators_see_real_features_centred(scenes, backbone, tmp_path, no_export):
+    sketchsmith.train(scenes, tmp_path, steps=1, config=settings(backbone), quiet=True)
+    stored = checkpoint.read_tensors(tmp_path / "checkpoint.safetensors", "networks.d_b.")
+    discriminator = ProjectedDiscriminator(3, 0, centred=True)
+    discriminator.load_state_dict(stored)
+    pictures = np.concatenate([canvas.to_nchw(scene(600 + seed, toy.BLUE)[0][None]) for seed in range(8)])
+    level = load_backbone(str(backbone))(torch.from_numpy(pictures))[0]
+    centred = discriminator.centrings[0](level)
+    assert standardised(level).mean() > 0.4
+    assert (float(centred.mean()), float(centred.std())) == pytest.approx((0, 1), abs=0.2)
+
+
+def test_a_faint_haze_costs_more_than_the_same_change_in_one_place():
+    def cost(change):
+        images = {"a": torch.zeros_like(change), "b": change}
+        step = SimpleNamespace(batch={"a": View(images["a"])}, view=lambda _, domain: View(images[domain]))
+        return float(LossConfig(self_similarity=1, sparsity=1).build("sparsity", "b")(step))
+
+    haze, stroke = torch.full((1, 3, 5, 5), 0.04), torch.zeros(1, 3, 5, 5)
+    stroke[..., 2, 2] = 1
+    assert (cost(haze), cost(stroke)) == pytest.approx((np.log(2), np.log(26) / 25))
+
+
+def test_the_coarsest_scores_can_weigh_more():
+    scores = [torch.ones(1, 1, 4, 4), torch.ones(1, 1, 2, 2), torch.zeros(1, 1, 1, 1)]
+    assert gan_loss(scores, True, "least-squares") == pytest.approx(1 / 3)
+    assert gan_loss(scores, True, "least-squares", coarsest_weight=2) == pytest.approx(1 / 2)

@@ -1,6 +1,6 @@
 """What a discriminator architecture declares, and what it is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 import torch
@@ -64,3 +64,6 @@ class Discriminator(nn.Module):
     @classmethod
     def build(cls, options: Any, channels: int, context: int) -> Discriminator:
         return cls(channels, context)
+
+    def calibrate(self, real: Iterable[View]) -> None:
+        """Fit any buffers to some real pictures, before the first step."""

@@ -1,13 +1,16 @@
 """The `fast` preset's discriminators."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from sketchsmith.networks.backbone import WIDTHS, standardised
 from sketchsmith.networks.config import DISCRIMINATORS
 from sketchsmith.networks.discriminator import Discriminator, View
+from sketchsmith.utils.validation import Schema
 
 
 @DISCRIMINATORS.register("lean")
@@ -31,14 +34,44 @@ class LeanDiscriminator(Discriminator):
         return [head(level) for head, level in zip(self.heads, levels[-2:], strict=True)]
 
 
+class _Centring(nn.Module):
+    """Features after a ReLU share a large mean, which a head would otherwise spend its first steps on."""
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(width, 1, 1))
+        self.register_buffer("scale", torch.tensor(width**0.5))
+
+    def fit(self, levels: Iterable[Tensor]) -> None:
+        cells = torch.cat([level.float().transpose(0, 1).flatten(1) for level in levels], 1)
+        self.mean.copy_(cells.mean(1).view_as(self.mean))
+        # The floor is for pictures that are flat all over.
+        self.scale.copy_((cells.var(1, correction=0).mean() + 0.01 / len(cells)).rsqrt())
+
+    def forward(self, level: Tensor) -> Tensor:
+        return (level - self.mean.to(level.dtype)) * self.scale
+
+
 @DISCRIMINATORS.register("features")
 class ProjectedDiscriminator(Discriminator):
     """A small head on each level of frozen features. With so little to learn, few pictures are enough."""
 
     needs_backbone = cropwise = True
 
-    def __init__(self, channels: int, context: int) -> None:
+    class Options(Schema):
+        centre_features: bool = False
+        """Subtract the real pictures' mean features."""
+
+    @classmethod
+    def build(cls, options: Options, channels: int, context: int) -> Discriminator:
+        return cls(channels, context, options.centre_features)
+
+    def __init__(self, channels: int, context: int, centred: bool = False) -> None:
         super().__init__()
+        self.centrings = nn.ModuleList(_Centring(width) for width in WIDTHS if centred)
         self.heads = nn.ModuleList(
             nn.Sequential(
                 nn.Conv2d(width + context, 64, 1),
@@ -50,10 +83,17 @@ class ProjectedDiscriminator(Discriminator):
             for width in WIDTHS
         )
 
+    def calibrate(self, real: Iterable[View]) -> None:
+        if self.centrings:
+            levels = zip(*(view.features for view in real), strict=True)
+            for centring, level in zip(self.centrings, levels, strict=True):
+                centring.fit(level)  # type: ignore[operator]
+
     def forward(self, view: View) -> list[Tensor]:
+        scalings = self.centrings or [standardised] * len(WIDTHS)
         return [
-            head(view.with_context(standardised(level)))
-            for head, level in zip(self.heads, view.features, strict=True)
+            head(view.with_context(scaled(level)))
+            for head, scaled, level in zip(self.heads, scalings, view.features, strict=True)
         ]
 
 

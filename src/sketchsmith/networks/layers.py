@@ -27,13 +27,17 @@ def activate(features: Tensor) -> Tensor:
 
 
 class ResidualBlock(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, pixel_norm: bool = False) -> None:
         super().__init__()
+        self.pixel_norm = pixel_norm
         self.first = convolution(width, width, gain=1.4)
         self.second = convolution(width, width, gain=0.2)
 
     def forward(self, features: Tensor) -> Tensor:
-        return features + self.second(activate(self.first(features)))
+        given = features
+        if self.pixel_norm:
+            given = features * (features.square().mean(1, keepdim=True) + 1e-4).rsqrt()
+        return features + self.second(activate(self.first(given)))
 
 
 class FiLM(nn.Module):

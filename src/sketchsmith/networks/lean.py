@@ -3,6 +3,7 @@
 It has no spatial norm, which is what causes white blobs and seams between tiles.
 """
 
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -46,6 +47,10 @@ class LeanGenerator(Generator):
         """Tell the deepest layer where in the picture it is."""
         noise: bool = False
         """Give it noise, from which to make texture where its input is flat."""
+        noise_gain: float = Field(0.3, gt=0, le=10)
+        """How strong that noise is at the start."""
+        pixel_norm: bool = False
+        """Scale each pixel's features to one length as they enter a residual block."""
         style: int = Field(0, ge=0, le=LONGEST_CODE)
         """The length of its style code."""
         features: bool = False
@@ -64,7 +69,7 @@ class LeanGenerator(Generator):
             options.noise,
             options.style,
         )
-        conditions = channels.conditions
+        conditions, block = channels.conditions, partial(ResidualBlock, pixel_norm=options.pixel_norm)
         self.multiple = 2 ** len(widths)
         self.extra_inputs = ("window",) * position + ("conditions",) * bool(conditions)
         self.extra_inputs += ("noise",) * bool(noise or style) + _STYLE_INPUTS * bool(style)
@@ -73,14 +78,14 @@ class LeanGenerator(Generator):
         self.stem = convolution(channels.inputs, widths[0], kernel=4, stride=2, gain=1.4)
         self.downs = nn.ModuleList(convolution(a, b, stride=2, gain=1.4) for a, b in pairwise(widths))
         self.encoders = nn.ModuleList(
-            nn.Identity() if options.features else ResidualBlock(width) for width in widths[1:-1]
+            nn.Identity() if options.features else block(width) for width in widths[1:-1]
         )
-        self.encoders.append(nn.Sequential(*(ResidualBlock(widths[-1]) for _ in range(blocks))))
+        self.encoders.append(nn.Sequential(*(block(widths[-1]) for _ in range(blocks))))
         self.ups = nn.ModuleList(convolution(b, a, kernel=1, gain=0.7) for a, b in pairwise(widths))
         self.decoders = nn.ModuleList(
             [nn.Sequential(convolution(widths[0], widths[0]), nn.LeakyReLU(SLOPE, inplace=True))]
         )
-        self.decoders.extend(ResidualBlock(width) for width in widths[1:-1])
+        self.decoders.extend(block(width) for width in widths[1:-1])
         # Stored weights know the FiLM layers by this name.
         self.steering = nn.ModuleList(
             FiLM(conditions + style, width) for width in widths[1:] if conditions + style
@@ -90,7 +95,9 @@ class LeanGenerator(Generator):
         self.gain = nn.Parameter(torch.zeros(channels.outputs, 1, 1))
         self.offset = nn.Parameter(torch.zeros(channels.outputs, 1, 1))
         self.noises = nn.ModuleList(
-            convolution(NOISE_CHANNELS, width, kernel=1, gain=0.3) for width in widths[1:] if noise
+            convolution(NOISE_CHANNELS, width, kernel=1, gain=options.noise_gain)
+            for width in widths[1:]
+            if noise
         )
         self.style = StyleCode(style, channels.inputs, conditions) if style else None
         self.tint = nn.Parameter(torch.zeros(style, channels.outputs)) if style else None

@@ -9,6 +9,7 @@ from torch.nn import functional
 from sketchsmith.data.domains import DOMAINS, OTHER
 from sketchsmith.networks.backbone import ALL_STAGES, Backbone, load_backbone
 from sketchsmith.networks.difference import sample_cells
+from sketchsmith.networks.discriminator import View
 from sketchsmith.training.frechet import FeatureStatistics
 from sketchsmith.training.loader.sampler import Sampler
 from sketchsmith.training.trainer import Trainer
@@ -18,6 +19,7 @@ from sketchsmith.utils.sampling import subsample
 _CERTAIN_RATIO = 1.15
 _WEAK_GAIN = 0.3
 _MOST_FOR_DIFFERENCES = 110
+_MOST_FOR_DISCRIMINATORS = 12
 
 
 def calibrate(trainer: Trainer, sampler: Sampler) -> None:
@@ -30,6 +32,12 @@ def calibrate(trainer: Trainer, sampler: Sampler) -> None:
         fitted.calibrate(source.image.cpu(), target.image.cpu(), **inputs)
         for own in (generator, trainer.eval_generators[domain]):
             own.load_state_dict(dict(fitted.named_buffers()), strict=False)
+    for domain, discriminator in trainer.discriminators.items():
+        examples = subsample(sampler.dataset.training[domain], _MOST_FOR_DISCRIMINATORS)
+        discriminator.calibrate(
+            View(sampler.whole(one, domain).image, backbone=trainer.backbone and trainer.backbone.forward)
+            for one in examples
+        )
     if trainer.differences:
         _fit_difference_maps(trainer, sampler)
 

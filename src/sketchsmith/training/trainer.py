@@ -16,7 +16,7 @@ from sketchsmith.kernels.matmul import fastest_library
 from sketchsmith.networks import build_discriminator, build_generator
 from sketchsmith.networks.backbone import Backbone
 from sketchsmith.networks.difference import DifferenceMap
-from sketchsmith.networks.discriminator import View
+from sketchsmith.networks.discriminator import Discriminator, View
 from sketchsmith.networks.generator import Channels, Generator
 from sketchsmith.training import optimizers
 from sketchsmith.training.batch import Batch, micro_batches
@@ -85,7 +85,7 @@ class Trainer:
             domain: build_generator(recipe.networks, recipe.data.size, channels[domain])
             for domain in self.domains
         }
-        self.discriminators: dict[Domain, nn.Module] = {}
+        self.discriminators: dict[Domain, Discriminator] = {}
         for domain in self.domains if recipe.uses_discriminators else ():
             inputs, outputs, conditions = channels[domain]
             context = inputs * losses.discriminator_sees_input + conditions

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-import torch
+from pydantic import Field
 from torch import Tensor
 from torch.nn import functional
 
@@ -22,6 +22,8 @@ _COMMON = 0.1
 class Adversarial(CropwiseTerm):
     class Options(Schema):
         adversarial_kind: Literal["least-squares", "cross-entropy"] = "least-squares"
+        coarsest_weight: float = Field(1, gt=0)
+        """Of the discriminator's last map of scores, against 1 for each of the others."""
 
     default_weight = 1
     images = ("syn",)
@@ -42,7 +44,8 @@ class Adversarial(CropwiseTerm):
         return loss + _COMMON * self._loss(step, step.view("real", origin).in_context_of(fake), True, common)
 
     def _loss(self, step: Translations, view: View, real: bool, weights: Tensor | None) -> Tensor:
-        return gan_loss(step.discriminators[self.domain](view), real, self.options.adversarial_kind, weights)
+        scores = step.discriminators[self.domain](view)
+        return gan_loss(scores, real, self.options.adversarial_kind, weights, self.options.coarsest_weight)
 
 
 def _attention(step: Translations, domain: Domain) -> Tensor | None:
@@ -50,7 +53,9 @@ def _attention(step: Translations, domain: Domain) -> Tensor | None:
     return None if difference is None else _LEAST_ATTENTION + (1 - _LEAST_ATTENTION) * difference
 
 
-def gan_loss(scores: Sequence[Tensor], real: bool, kind: str, weights: Tensor | None = None) -> Tensor:
+def gan_loss(
+    scores: Sequence[Tensor], real: bool, kind: str, weights: Tensor | None = None, coarsest_weight: float = 1
+) -> Tensor:
     """How far score maps are from calling a picture real, or fake. CSGAN equations 8 and 9."""
     if kind == "least-squares":
         maps = [(score.float() - float(real)).square() for score in scores]
@@ -58,4 +63,5 @@ def gan_loss(scores: Sequence[Tensor], real: bool, kind: str, weights: Tensor | 
         maps = [functional.softplus(-score.float() if real else score.float()) for score in scores]
     if weights is not None:
         maps = [one * functional.interpolate(weights, one.shape[2:], mode="bilinear") for one in maps]
-    return torch.stack([one.mean() for one in maps]).mean()
+    *finer, coarsest = (one.mean() for one in maps)
+    return sum(finer, coarsest_weight * coarsest) / (len(finer) + coarsest_weight)

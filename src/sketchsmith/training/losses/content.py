@@ -8,6 +8,9 @@ from sketchsmith.data.domains import OTHER
 from sketchsmith.training.losses.term import TERMS, CropwiseTerm
 from sketchsmith.training.translations import Translations
 
+# Five levels of 255, on a scale from -1 to 1.
+_FAINT = 0.04
+
 
 @TERMS.register("self_similarity")
 class SelfSimilarity(CropwiseTerm):
@@ -39,6 +42,19 @@ class Unchanged(CropwiseTerm):
         source = step.batch[OTHER[self.domain]]
         change = (step.view("syn", self.domain).image - source.image).abs()
         return (change if source.difference is None else change * (1 - 0.98 * source.difference)).mean()
+
+
+@TERMS.register("sparsity")
+class Sparsity(CropwiseTerm):
+    """The logarithm of each pixel's change. A faint haze costs about as much as a bold stroke."""
+
+    images = ("syn",)
+    needs_pairs = ties_to_input = False
+    needs_same_channels = True
+
+    def forward(self, step: Translations) -> Tensor:
+        change = step.view("syn", self.domain).image - step.batch[OTHER[self.domain]].image
+        return (change.abs().mean(1) / _FAINT).log1p().mean()
 
 
 @TERMS.register("overshoot")
