@@ -1,12 +1,12 @@
 """The studies behind docs/results.md. Each resumes, and prints its table. Use an idle machine.
 
-    python -m benchmarks.training.quality DATA STUDY... --work runs/quality
+    python -m benchmarks.training.quality DATA STUDY... --work runs/quality --minutes 10
 
-DATA holds cuhk/, facades/, horse2zebra/ and rings/. A study is cuhk-MINUTES, facades-MINUTES, or one of
-STUDIES.
+DATA holds cuhk/, facades/, horse2zebra/ and rings/. Each budget needs a --work of its own.
 """
 
 import statistics
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,10 +20,12 @@ import sketchsmith
 from benchmarks.rings.artefacts import local_detail, luminance
 from sketchsmith import rings
 from sketchsmith.comparison.reproduction import PUBLISHED_SSIM
+from sketchsmith.comparison.table import Comparison
 from sketchsmith.images import Picture, list_images, read_image
 from sketchsmith.utils.files import write_atomically
 
-compare = partial(sketchsmith.compare, score_size=256)
+Compare = Callable[..., Comparison]
+"""`sketchsmith.compare`, with the budget and the seeds filled in."""
 
 DIRECTIONS = {"cuhk": "AtoB", "facades": "BtoA"}
 CLAIMS = {
@@ -38,27 +40,30 @@ def as_files(out: Path, entries: dict[str, dict]) -> list[Path]:
     return [write_atomically(folder / f"{name}.toml", tomli_w.dumps(one)) for name, one in entries.items()]
 
 
-def defaults(data: Path, out: Path, seeds: str) -> str:
-    name, minutes = out.name.split("-")
-    options = {"direction": DIRECTIONS[name], "minutes": float(minutes), "seeds": seeds}
-    return compare(data / name, out, methods="csgan-plus", **options).as_table()
+def paired(compare: Compare, data: Path, out: Path) -> str:
+    return compare(data / out.name, out, methods="csgan-plus", direction=DIRECTIONS[out.name]).as_table()
 
 
-def all_methods(data: Path, out: Path) -> str:
+def all_methods(compare: Compare, data: Path, out: Path) -> str:
     name = out.name.removeprefix("methods-")
-    found = compare(data / name, out, direction=DIRECTIONS[name], minutes=2)
+    found = compare(data / name, out, direction=DIRECTIONS[name])
     return replace(found, published_ssim=PUBLISHED_SSIM[name]).as_table()
 
 
-def claim(data: Path, out: Path) -> str:
-    """It sets a default, so it is scored on pictures set aside from the training set."""
-    settings = {"method": "csgan", "data": {"crop": 64, "large_crops": 0.025}}
-    files = as_files(out, {name: settings | {"losses": losses} for name, losses in CLAIMS.items()})
+def claim(compare: Compare, data: Path, out: Path) -> str:
+    """At the paper's adversarial weight, and scored on pictures set aside from the training set."""
+    settings = {
+        "method": "csgan",
+        "networks": {"discriminator": "features"},
+        "optimizer": {"betas": [0.9, 0.99], "discriminator_learning_rate": 5e-4},
+        "data": {"crop": 64},
+    }
+    entries = {name: settings | {"losses": losses | {"adversarial": 1}} for name, losses in CLAIMS.items()}
     folders = [data / "cuhk" / f"train{side}" for side in "AB"]
-    return compare(folders, out, methods=files, seeds="0,1,2", steps=400).as_table()
+    return compare(folders, out, methods=as_files(out, entries)).as_table()
 
 
-def partly_paired(_: Path, out: Path) -> str:
+def partly_paired(compare: Compare, _: Path, out: Path) -> str:
     """Generated rings, of which a list names one in ten as a pair."""
     look = {"pixels": 256, "style": "flat", "metal": "silver", "light": 0}
     data = rings.dataset(out.with_name("generated-rings"), 100, test_count=30, **look)
@@ -66,16 +71,16 @@ def partly_paired(_: Path, out: Path) -> str:
     pairs = write_atomically(data / "pairs.csv", "a_file,b_file\n" + "".join(named))
     ways = {"partly-paired": "auto", "pairs-alone": "paired", "unpaired-alone": "unpaired"}
     files = as_files(out, {name: {"data": {"pairing": pairing}} for name, pairing in ways.items()})
-    return compare(data, out, methods=files, pairs=pairs, minutes=6).as_table()
+    return compare(data, out, methods=files, pairs=pairs).as_table()
 
 
-def unpaired_facades(data: Path, out: Path) -> str:
-    options = {"direction": "BtoA", "pairing": "unpaired", "minutes": 17}
-    return compare(data / "facades", out, methods="cyclegan,cut-plus", **options).as_table()
+def unpaired_facades(compare: Compare, data: Path, out: Path) -> str:
+    options = {"direction": "BtoA", "pairing": "unpaired"}
+    return compare(data / "facades", out, methods="cut-plus", **options).as_table()
 
 
-def unpaired_rings(data: Path, out: Path) -> str:
-    found = compare(data / "rings", out, methods="cyclegan,cut-plus", seeds="0,1,2,3,4", minutes=10)
+def unpaired_rings(compare: Compare, data: Path, out: Path) -> str:
+    found = compare(data / "rings", out, methods="cut-plus")
     wires = [luminance(read_image(file)) < 128 for file in list_images(data / "rings" / "testA")]
     lines = [found.as_table()]
     for folder in (*sorted((out / "outputs").iterdir()), out / "targets"):
@@ -89,9 +94,9 @@ def unpaired_rings(data: Path, out: Path) -> str:
     return "\n".join(lines)
 
 
-def horses(data: Path, out: Path) -> str:
+def horses(compare: Compare, data: Path, out: Path) -> str:
     """Beside KID, how far each picture's median pixel moves, which is mostly the background's change."""
-    found = compare(data / "horse2zebra", out, methods="cut-plus", seeds="0,1,2", minutes=10)
+    found = compare(data / "horse2zebra", out, methods="cut-plus")
     inputs = [read_image(file).astype(float) for file in list_images(data / "horse2zebra" / "testA")]
     lines = [found.as_table()]
     for folder in sorted((out / "outputs").iterdir()):
@@ -115,6 +120,8 @@ def faults(picture: Picture, wire: np.ndarray) -> tuple[float, float, float]:
 
 
 STUDIES = {
+    "cuhk": paired,
+    "facades": paired,
     "methods-cuhk": all_methods,
     "methods-facades": all_methods,
     "claim": claim,
@@ -125,10 +132,18 @@ STUDIES = {
 }
 
 
-def main(data: Path, /, *studies: str, work: Path, seeds: str = "0") -> None:
+def main(
+    data: Path,
+    /,
+    *studies: str,
+    work: Path,
+    minutes: float | None = None,
+    steps: int | None = None,
+    seeds: str = "0",
+) -> None:
+    compare = partial(sketchsmith.compare, score_size=256, minutes=minutes, steps=steps, seeds=seeds)
     for name in studies:
-        table = STUDIES[name](data, work / name) if name in STUDIES else defaults(data, work / name, seeds)
-        print(f"## {name}\n\n{table}\n", flush=True)
+        print(f"## {name}\n\n{STUDIES[name](compare, data, work / name)}\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ def beside_doing_nothing(scores: Mapping[str, float], untouched: float) -> str:
     """Without pairs. `untouched` is the style distance of the inputs themselves."""
     facts = (
         f"The outputs' distance from the targets is {scores['style']:.3f}, and that of doing nothing "
-        f"{untouched:.3f}. Their median pixel is {scores['change']:.0f} levels of 255 from the input's."
+        f"{untouched:.3f}. Their median pixel is {scores['change']:.1f} levels of 255 from the input's."
     )
     if scores["error"] < untouched:
         return facts
