@@ -41,7 +41,12 @@ def as_files(out: Path, entries: dict[str, dict]) -> list[Path]:
 
 
 def paired(compare: Compare, data: Path, out: Path) -> str:
-    return compare(data / out.name, out, methods="csgan-plus", direction=DIRECTIONS[out.name]).as_table()
+    """Beside the scores, how much the pictures' median colours differ from each other."""
+    lines = [compare(data / out.name, out, methods="csgan-plus", direction=DIRECTIONS[out.name]).as_table()]
+    for folder in (*sorted((out / "outputs").iterdir()), out / "targets"):
+        colours = [np.median(read_image(file), axis=(0, 1)) for file in list_images(folder)]
+        lines.append(f"{folder.name}: colours spread by {np.std(colours, axis=0).mean():.0f} levels")
+    return "\n".join(lines)
 
 
 def all_methods(compare: Compare, data: Path, out: Path) -> str:

@@ -136,3 +136,9 @@ def test_one_channel_and_sixteen_bits_are_learned_without_losing_depth(tmp_path)
     # A change of a quarter of one 8-bit level comes through.
     nudged = sketchsmith.load(run)(ramp(99) + 64).astype(int) - output[..., 0]
     assert np.mean(nudged[ramp(99)[..., 0] > 38000]) == pytest.approx(96, abs=40)
+
+
+def test_fast_csgan_weighs_its_discriminators_as_heavily_as_the_term_that_a_constant_satisfies():
+    """At a weight of 1, its facades end as flat grey. Showing that takes real data and minutes."""
+    weights = resolve({"method": "csgan"}).losses.weights
+    assert weights["adversarial"] >= weights["cyclic_synthesized"] > 0
