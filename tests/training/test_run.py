@@ -47,7 +47,9 @@ def test_the_run_folder_holds_settings_logs_samples_report_and_models(run):
     logged = EventAccumulator(str(run.folder / "logs")).Reload().Scalars("AtoB/ssim")
     assert [event.step for event in logged] == [result.step for result in state.history]
     assert logged[-1].value == pytest.approx(state.history[-1].scores["b"]["ssim"])
-    assert len(list(run.folder.glob("samples/*.jpg"))) == 2 * len(state.history)
+    # A slow machine writes one more, before the first validation.
+    samples = {file.stem for file in run.folder.glob("samples/*.jpg")}
+    assert samples >= {f"{way}-{one.step:07}" for way in ("AtoB", "BtoA") for one in state.history}
     assert sorted(file.name for file in run.folder.glob("*.onnx")) == ["AtoB.onnx", "BtoA.onnx"]
     assert b"lean.py" not in run.models["AtoB"].read_bytes()
 
