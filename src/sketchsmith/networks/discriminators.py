@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -90,7 +91,7 @@ class ProjectedDiscriminator(Discriminator):
                 centring.fit(level)  # type: ignore[operator]
 
     def forward(self, view: View) -> list[Tensor]:
-        scalings = self.centrings or [standardised] * len(WIDTHS)
+        scalings: Iterable[Any] = self.centrings or [standardised] * len(WIDTHS)
         return [
             head(view.with_context(scaled(level)))
             for head, scaled, level in zip(self.heads, scalings, view.features, strict=True)
