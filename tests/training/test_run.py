@@ -49,7 +49,9 @@ def test_the_run_folder_holds_settings_logs_samples_report_and_models(run):
     assert logged[-1].value == pytest.approx(state.history[-1].scores["b"]["ssim"])
     # A slow machine writes one more, before the first validation.
     samples = {file.stem for file in run.folder.glob("samples/*.jpg")}
-    assert samples >= {f"{way}-{one.step:07}" for way in ("AtoB", "BtoA") for one in state.history}
+    early = {name for name in samples if name < f"AtoB-{state.history[0].step:07}"}
+    assert len(early) <= 1
+    assert samples - early == {f"{way}-{one.step:07}" for way in ("AtoB", "BtoA") for one in state.history}
     assert sorted(file.name for file in run.folder.glob("*.onnx")) == ["AtoB.onnx", "BtoA.onnx"]
     assert b"lean.py" not in run.models["AtoB"].read_bytes()
 
