@@ -40,10 +40,15 @@ def as_files(out: Path, entries: dict[str, dict]) -> list[Path]:
     return [write_atomically(folder / f"{name}.toml", tomli_w.dumps(one)) for name, one in entries.items()]
 
 
+def picture_folders(out: Path) -> list[Path]:
+    """Of a comparison: each entry's outputs, and then the targets."""
+    return [*sorted((out / "outputs").iterdir()), out / "targets"]
+
+
 def paired(compare: Compare, data: Path, out: Path) -> str:
     """Beside the scores, how much the pictures' median colours differ from each other."""
     lines = [compare(data / out.name, out, methods="csgan-plus", direction=DIRECTIONS[out.name]).as_table()]
-    for folder in (*sorted((out / "outputs").iterdir()), out / "targets"):
+    for folder in picture_folders(out):
         colours = [np.median(read_image(file), axis=(0, 1)) for file in list_images(folder)]
         lines.append(f"{folder.name}: colours spread by {np.std(colours, axis=0).mean():.0f} levels")
     return "\n".join(lines)
@@ -88,7 +93,7 @@ def unpaired_rings(compare: Compare, data: Path, out: Path) -> str:
     found = compare(data / "rings", out, methods="cut-plus")
     wires = [luminance(read_image(file)) < 128 for file in list_images(data / "rings" / "testA")]
     lines = [found.as_table()]
-    for folder in (*sorted((out / "outputs").iterdir()), out / "targets"):
+    for folder in picture_folders(out):
         pictures = [read_image(file) for file in list_images(folder)]
         masks = map(metal, pictures) if folder.name == "targets" else wires
         darker, overlaps, halos = zip(*map(faults, pictures, masks, strict=False), strict=True)
@@ -104,7 +109,7 @@ def horses(compare: Compare, data: Path, out: Path) -> str:
     found = compare(data / "horse2zebra", out, methods="cut-plus")
     inputs = [read_image(file).astype(float) for file in list_images(data / "horse2zebra" / "testA")]
     lines = [found.as_table()]
-    for folder in sorted((out / "outputs").iterdir()):
+    for folder in picture_folders(out)[:-1]:
         outputs = map(read_image, list_images(folder))
         changes = [np.median(np.abs(a - b).mean(2)) for a, b in zip(inputs, outputs, strict=True)]
         lines.append(f"{folder.name}: the median pixel moves by {statistics.mean(changes):.1f} levels")

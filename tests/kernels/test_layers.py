@@ -7,7 +7,8 @@ import pytest
 import torch
 from torch import nn
 
-from sketchsmith.kernels import layers
+from sketchsmith.kernels import frozen, layers
+from sketchsmith.networks.backbone import load_backbone
 from sketchsmith.networks.published import BatchNorm, PatchDiscriminator, ResnetGenerator, UnetGenerator
 from sketchsmith.utils.winograd import TILE, transforms
 
@@ -66,15 +67,39 @@ def test_each_layer_matches_in_float32_at_any_size(build, shape):
     assert max(errors(build(), torch.randn(count, 64, height, width))) < 1e-4
 
 
-@pytest.mark.parametrize("frozen", [False, True])
-def test_the_small_networks_layers_match_whether_or_not_they_learn(frozen, monkeypatch):
+def test_the_small_networks_wide_layers_match(monkeypatch):
     given, convolve = [], layers.winograd.convolve
     monkeypatch.setattr(layers.winograd, "convolve", lambda *call: given.append(call) or convolve(*call))
-    network = nn.Sequential(
-        nn.Conv2d(3, 64, 3, 2, 1), nn.Conv2d(64, 64, 3, padding=1).requires_grad_(not frozen)
-    )
+    network = nn.Sequential(nn.Conv2d(3, 64, 3, 2, 1), nn.Conv2d(64, 64, 3, padding=1))
     assert max(errors(network, torch.randn(4, 3, 18, 22), layers.accelerate)) < 1e-4
     assert len(given) == 1
+
+
+@pytest.mark.parametrize("shape", [(1, 3, 112, 112), (2, 3, 45, 38), (1, 1, 8, 9)])
+@pytest.mark.parametrize(
+    ("dtype", "use_winograd", "limit"),
+    [(torch.float32, True, 1e-4), (torch.float32, False, 1e-4), (torch.bfloat16, False, 0.02)],
+)
+def test_the_frozen_backbones_layers_match(backbone, shape, dtype, use_winograd, limit):
+    if not frozen.is_supported(dtype):
+        pytest.skip("needs oneDNN's kernels for this type")
+    plain = load_backbone(str(backbone))
+    fast = copy.deepcopy(plain).to(dtype, memory_format=torch.channels_last)
+    layers.accelerate_frozen(fast, use_winograd)
+    given = {}
+    for name, layer in plain.named_modules():
+        if isinstance(layer, nn.Conv2d):
+            layer.register_forward_pre_hook(lambda _, inputs, name=name: given.update({name: inputs[0]}))
+    plain(torch.rand(shape) * 2 - 1)
+    assert len(given) == 15
+    for name, features in list(given.items()):
+        assert isinstance(fast.get_submodule(name).forward, frozen.FrozenConvolution)
+        theirs, ours = (features.to(kind, copy=True).requires_grad_() for kind in (torch.float32, dtype))
+        expected, found = plain.get_submodule(name)(theirs), fast.get_submodule(name)(ours)
+        gradient = torch.randn(expected.shape)
+        torch.autograd.backward([expected, found], [gradient, gradient.to(dtype)])
+        assert (found - expected).norm() < limit * expected.norm()
+        assert (ours.grad - theirs.grad).norm() < limit * theirs.grad.norm()
 
 
 def test_the_norm_keeps_its_digits_on_a_nearly_blank_page():

@@ -59,8 +59,8 @@ class Strict(TorchDispatchMode):
 def test_no_tensor_of_a_step_strays_from_the_device(pairs, backbone, monkeypatch, preset, method):
     # The meta device has neither autocast nor fused optimisers.
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
-    adam, device = torch.optim.AdamW, torch.device("meta")
-    monkeypatch.setattr(torch.optim, "AdamW", lambda *given, fused, **options: adam(*given, **options))
+    device = torch.device("meta")
+    monkeypatch.setattr("sketchsmith.kernels.optimizers.adamw", lambda *_, **__: None)
     config = toy.small(preset, method=method, networks={"backbone": str(backbone)})
     made = plan(find_layout(pairs), config, "Settings")
     dataset = load_dataset(made, device, print, quiet=True)

@@ -167,10 +167,7 @@ def test_where_each_term_sends_gradient(backbone, term, stopped, reached):
 def test_each_phase_of_a_step_sends_gradient_to_its_own_networks(backbone):
     trainer, step = real_step(backbone)
     seen = {}
-    for group, optimizers in trainer.optimizers.items():
-        optimizers[0].register_step_pre_hook(
-            lambda *_, group=group: seen.update({group: with_gradient(trainer.networks)})
-        )
+    trainer.before_update = lambda group: seen.update({group: with_gradient(trainer.networks)})
     trainer.step(step.batch, 0, 0.5)
     assert seen == {"generators": {"g_ab", "g_ba"}, "discriminators": {"d_a", "d_b"}}
 

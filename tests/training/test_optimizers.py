@@ -1,9 +1,13 @@
+import copy
+from functools import partial
+
 import pytest
 import torch
 from torch import nn
 
+from sketchsmith.kernels.optimizers import AdamW, Muon, RMSprop, orthogonalise
 from sketchsmith.training.ema import Ema
-from sketchsmith.training.optimizers import Muon, orthogonalise, rate_factor
+from sketchsmith.training.optimizers import rate_factor
 from sketchsmith.training.recipe import resolve
 
 
@@ -14,6 +18,30 @@ from sketchsmith.training.recipe import resolve
 def test_the_published_schedules(method, factors):
     settings = resolve({"method": method, "preset": "paper"}).optimizer
     assert [rate_factor(settings, 0, epoch / 200) for epoch in (99, 100, 150, 200)] == pytest.approx(factors)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (AdamW, partial(torch.optim.AdamW, betas=(0.5, 0.9))),
+        (RMSprop, partial(torch.optim.RMSprop, alpha=0.9)),
+    ],
+)
+def test_the_updates_are_torchs_own_even_where_a_weight_misses_steps(ours, theirs):
+    torch.manual_seed(0)
+    expected = nn.Conv2d(4, 8, 3)
+    found = copy.deepcopy(expected)
+    reference = theirs(expected.parameters(), 0.05, weight_decay=0.2)
+    optimizer = ours(found.parameters(), 0.1, (0.5, 0.9), 0.2)
+    optimizer.scale_rate(0.5)
+    for step, image in enumerate(torch.randn(5, 1, 4, 6, 6)):
+        for layer in (expected, found):
+            layer.bias.requires_grad = step % 2 == 1
+            layer(image).square().mean().backward()
+        reference.step()
+        reference.zero_grad()
+        optimizer.step()
+    torch.testing.assert_close(found.state_dict(), expected.state_dict())
 
 
 def test_orthogonalising_evens_out_singular_values():
@@ -39,7 +67,7 @@ def test_muon_steps_along_the_orthogonalised_nesterov_momentum():
     torch.manual_seed(0)
     kernel = nn.Parameter(torch.randn(8, 4, 3, 3))
     expected, velocity = kernel.detach().clone(), 0
-    muon = Muon([kernel], rate=0.1, momentum=0.9, weight_decay=0.5)
+    muon = Muon([kernel], rate=0.1, betas=(0.9, 0.99), weight_decay=0.5)
     for gradient in torch.randn(3, 8, 4, 3, 3):
         kernel.grad = gradient.clone()
         muon.step()

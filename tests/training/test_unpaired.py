@@ -18,6 +18,7 @@ from sketchsmith.networks.backbone import load_backbone, standardised
 from sketchsmith.networks.difference import DifferenceMap
 from sketchsmith.networks.discriminator import View
 from sketchsmith.networks.discriminators import ProjectedDiscriminator
+from sketchsmith.recipes.tables import merge
 from sketchsmith.training.losses import LossConfig
 from sketchsmith.training.losses.adversarial import gan_loss
 from sketchsmith.training.losses.patch_nce import info_nce
@@ -140,6 +141,13 @@ def test_the_discriminators_see_real_features_centred(scenes, backbone, tmp_path
     centred = discriminator.centrings[0](level)
     assert standardised(level).mean() > 0.4
     assert (float(centred.mean()), float(centred.std())) == pytest.approx((0, 1), abs=0.2)
+
+
+def test_features_are_centred_beside_a_discriminator_on_pixels_too(scenes, backbone, tmp_path, no_export):
+    config = merge(settings(backbone), {"networks": {"discriminator": "both"}})
+    sketchsmith.train(scenes, tmp_path, steps=1, config=config, quiet=True)
+    stored = checkpoint.read_tensors(tmp_path / "checkpoint.safetensors", "networks.d_b.0.centrings.")
+    assert stored["0.mean"].mean() > 0
 
 
 def test_a_faint_haze_costs_more_than_the_same_change_in_one_place():

@@ -16,6 +16,7 @@ from sketchsmith.networks.generator import RGB
 from sketchsmith.training import hardware, loop
 from sketchsmith.training.batch import micro_batches
 from sketchsmith.training.device_check import _random_batch
+from sketchsmith.training.gradients import Gradients, accumulate
 from sketchsmith.training.recipe import resolve
 from sketchsmith.training.trainer import Trainer
 from sketchsmith.training.workers import start_workers
@@ -61,6 +62,15 @@ def test_workers_run_at_once_with_a_share_of_the_threads_and_give_them_back():
     assert torch.get_num_threads() == 4
 
 
+def test_a_gradient_is_kept_without_a_copy_unless_it_is_shared_or_laid_out_otherwise():
+    parameters = [torch.nn.Parameter(torch.zeros(2, 3)) for _ in range(4)]
+    own, shared, turned = torch.ones(2, 3), torch.ones(2, 3), torch.ones(3, 2).T
+    later = [torch.full((2, 3), float(index)) for index in range(4)]
+    accumulate(parameters, [Gradients({}, [own, shared, shared, turned]), Gradients({}, later)])
+    assert [one.grad.unique().tolist() for one in parameters] == [[1], [2], [3], [4]]
+    assert parameters[0].grad is own and parameters[3].grad.is_contiguous()
+
+
 def test_micro_batches_hold_every_crop_once():
     batch = dict.fromkeys("ab", toy.crops(torch.arange(5.0).view(5, 1, 1, 1).expand(5, 3, 8, 8)))
     parts = [part["b"].image[:, 0, 0, 0].tolist() for part in micro_batches(batch, 3)]
@@ -84,8 +94,7 @@ def test_crops_side_by_side_give_the_gradients_of_the_whole_batch(backbone, meth
                     if one.grad is not None
                 )
 
-            for members in filter(None, trainer.optimizers.values()):
-                members[0].register_step_pre_hook(note)
+            trainer.before_update = note
             losses = trainer.step(_random_batch(CHANNELS, 32, CPU), 0, 0.5)
         return torch.cat(found), {name: float(value) for name, value in losses.items()}
 

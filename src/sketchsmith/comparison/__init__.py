@@ -9,6 +9,7 @@ from sketchsmith.errors import require_extra
 from sketchsmith.recipes.options import CompareOptions
 from sketchsmith.utils.files import PathLike, as_paths
 from sketchsmith.utils.keywords import takes
+from sketchsmith.utils.memory import collection_paused
 
 
 @takes(CompareOptions)
@@ -21,6 +22,7 @@ def compare(
     for each run. Called again with the same `out`, it goes on, and it takes further methods and seeds.
     """
     require_extra("train", "Comparing")
-    from sketchsmith.comparison.runner import ComparisonRunner
+    with collection_paused():
+        from sketchsmith.comparison.runner import ComparisonRunner
 
     return ComparisonRunner(as_paths(data), Path(out), options).run()

@@ -19,6 +19,7 @@ from sketchsmith.inference.model_file import Direction
 from sketchsmith.recipes.options import ReproduceOptions
 from sketchsmith.utils.files import PathLike, write_atomically
 from sketchsmith.utils.keywords import takes
+from sketchsmith.utils.memory import collection_paused
 
 PUBLISHED_SSIM = {
     "cuhk": dict(zip(PUBLISHED_METHODS, (0.5398, 0.6056, 0.6359, 0.6537, 0.6409, 0.6616), strict=True)),
@@ -42,7 +43,8 @@ def reproduce(
     Further keywords are those of `compare`.
     """
     require_extra("train", "Reproducing")
-    from sketchsmith.training.hardware import choose_device
+    with collection_paused():
+        from sketchsmith.training.hardware import choose_device
 
     tasks: dict[str, tuple[PathLike | None, Callable[[Path], Arrangement], Direction]] = {
         "cuhk": (cuhk, _arrange_cuhk, "AtoB"),

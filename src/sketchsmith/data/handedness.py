@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from sketchsmith.images.arrays import channel_mean
 from sketchsmith.utils.parallel import map_each
 
 _SIDE = 7
@@ -30,7 +31,7 @@ def handedness(pictures: Sequence[Sequence[np.ndarray]]) -> float:
 
 def _lean(parts: Sequence[np.ndarray], filters: np.ndarray) -> np.ndarray:
     """How much more each random filter responds to the picture than to its mirror image, at two scales."""
-    greys, leans = np.stack([part.mean(2) for part in parts]), []
+    greys, leans = channel_mean(np.stack(parts)), []
     for stride in (2, 1):
         patches = sliding_window_view(greys, (_SIDE, _SIDE), axis=(1, 2))[:, ::stride, ::stride].reshape(
             -1, _SIDE**2

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sketchsmith.images import Samples
+from sketchsmith.images.arrays import channel_mean
 
 # In standard errors. Pictures that are not pairs pass less than once in ten thousand data sets.
 BEYOND_CHANCE = 4.0
@@ -50,12 +51,12 @@ def _unit_vectors(signatures: list[np.ndarray]) -> np.ndarray | None:
 
 def _pooled(values: np.ndarray, factor: int) -> np.ndarray:
     cells = len(values) // factor
-    return values.reshape(cells, factor, cells, factor, -1).mean((1, 3))
+    return channel_mean(values.reshape(cells, factor, cells, factor, -1).mean(1).swapaxes(2, 3))
 
 
 def _edges(thumbnail: Samples) -> np.ndarray:
     """Pairs share where the detail is, even when no colour agrees."""
-    return np.sqrt(np.hypot(*np.gradient(thumbnail, axis=(0, 1))).mean(2))
+    return np.sqrt(channel_mean(np.hypot(*np.gradient(thumbnail, axis=(0, 1)))))
 
 
 def _coarse_edges(thumbnail: Samples) -> np.ndarray:
@@ -67,7 +68,7 @@ def _fine_edges(thumbnail: Samples) -> np.ndarray:
 
 
 def _shading(thumbnail: Samples) -> np.ndarray:
-    return _local(thumbnail.mean(2, keepdims=True))
+    return _local(channel_mean(thumbnail)[..., None])
 
 
 def _local(values: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from sketchsmith.images.arrays import channel_mean
 from sketchsmith.inference.detail import box_mean
 
 _PIXELS = 12_000
@@ -43,18 +44,21 @@ def fit_locally(windows: Sequence[Window]) -> Fit | None:
     if pixels.var(0).sum() < 1e-8:
         return None
     training = np.unique(pairs, return_inverse=True)[1] % 2 == 0
-    features, mirrored = _features(patches), _features(patches, mirror=True)
+    patches -= patches.mean((0, 2, 3), keepdims=True)
+    scaled = patches / (patches.std((0, 2, 3), keepdims=True) + 1e-6)
+    features = _features(scaled)
+    scored, mirrored = features[~training], _features(scaled[~training, ..., ::-1])
     gram = (features[training].T @ features[training]).astype(float) + np.eye(
         features.shape[1]
     ) * 1e-4 * training.sum()
 
     def predict(targets: np.ndarray, given: np.ndarray) -> np.ndarray:
-        return given[~training] @ np.linalg.solve(gram, features[training].T @ targets[training])
+        return given @ np.linalg.solve(gram, features[training].T @ targets[training])
 
     def error(residual: np.ndarray) -> float:
         return float(np.square(residual).mean(0).sum() / pixels.var(0).sum())
 
-    predicted, actual, pairs = predict(surroundings, features), surroundings[~training], pairs[~training]
+    predicted, actual, pairs = predict(surroundings, scored), surroundings[~training], pairs[~training]
     residual, centred = np.empty_like(actual), np.empty_like(actual)
     clues = np.hstack([predicted, patches[~training].mean((2, 3))])
     for pair in np.unique(pairs):
@@ -65,7 +69,7 @@ def fit_locally(windows: Sequence[Window]) -> Fit | None:
     return Fit(
         _explained(centred, residual),
         error(actual - predicted) - error(residual),
-        *(error(pixels[~training] - predict(pixels, given)) for given in (features, mirrored)),
+        *(error(pixels[~training] - predict(pixels, given)) for given in (scored, mirrored)),
     )
 
 
@@ -90,14 +94,11 @@ def _sample(windows: Sequence[Window]) -> tuple[np.ndarray, ...]:
     return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _features(patches: np.ndarray, mirror: bool = False) -> np.ndarray:
-    """From (N, C, 9, 9): the middle pixels, the means of nine cells, and random ReLUs of those."""
-    count, channels = patches.shape[:2]
-    scaled = (patches - patches.mean((0, 2, 3), keepdims=True)) / (
-        patches.std((0, 2, 3), keepdims=True) + 1e-6
-    )
-    scaled = scaled[..., ::-1] if mirror else scaled
-    cells = scaled.reshape(count, channels, 3, 3, 3, 3).mean((3, 5))
+def _features(scaled: np.ndarray) -> np.ndarray:
+    """From standardised (N, C, 9, 9): the middle pixels, nine cells' means, and random ReLUs of those."""
+    count, channels = scaled.shape[:2]
+    thirds = np.eye(3, dtype=np.float32).repeat(3, 0) / 3
+    cells = (scaled.reshape(-1, 81) @ np.kron(thirds, thirds)).reshape(count, channels, 3, 3)
     linear = np.concatenate([scaled[..., 3:6, 3:6], cells], axis=1).reshape(count, -1)
     random = np.random.default_rng(1)
     parts = [np.ones((count, 1)), linear]
@@ -111,7 +112,7 @@ def shared_structure(windows: Sequence[Window]) -> float:
     """How well partners' shapes of a few pixels across line up: the median correlation within a pair."""
     sums: dict[int, np.ndarray] = {}
     for pair, *both in windows:
-        source, target = (box_mean(one.mean(2), 3) - box_mean(one.mean(2), 9) for one in both)
+        source, target = (box_mean(grey, 3) - box_mean(grey, 9) for grey in map(channel_mean, both))
         sums[pair] = sums.get(pair, 0) + np.array([source * target, source**2, target**2]).sum((1, 2))
     return float(
         np.median([abs(both) / np.sqrt(first * second + 1e-12) for both, first, second in sums.values()])

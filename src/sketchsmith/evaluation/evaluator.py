@@ -13,7 +13,7 @@ from sketchsmith.evaluation.protocol import Prepared, Protocol
 from sketchsmith.evaluation.scores import METRICS, Means, parse_metrics
 from sketchsmith.images import Picture, Raster, resize
 from sketchsmith.recipes.options import MetricOptions
-from sketchsmith.utils.memory import reusing_memory
+from sketchsmith.utils.memory import collection_paused, reusing_memory
 from sketchsmith.utils.parallel import map_each
 
 _CHUNK = 16
@@ -67,12 +67,14 @@ class Evaluator:
     def _load(self, metric: str, options: MetricOptions) -> None:
         if metric == "lpips":
             require_extra("metrics", "LPIPS")
-            from sketchsmith.evaluation.lpips import Lpips
+            with collection_paused():
+                from sketchsmith.evaluation.lpips import Lpips
 
             self._lpips = Lpips(options["lpips_network"], options["lpips_weights"])
         elif metric == "kid":
             require_extra("metrics", "KID")
-            from sketchsmith.evaluation.kid import Embedder
+            with collection_paused():
+                from sketchsmith.evaluation.kid import Embedder
 
             self._embed = Embedder(options["kid_weights"])
 

@@ -12,6 +12,7 @@ from sketchsmith.images import Picture, resize
 from sketchsmith.kernels.matmul import fastest_library
 from sketchsmith.networks.pretrained import IMAGENET_DEVIATION, IMAGENET_MEAN, fetch_from_hub
 from sketchsmith.utils.files import PathLike
+from sketchsmith.utils.memory import collection_paused
 
 MODEL = "facebook/dinov2-small"
 
@@ -27,7 +28,8 @@ class Embedder:
         if not all((folder / file).is_file() for file in files):
             raise SketchsmithError(f"{folder} is not a copy of {MODEL}. {advice}")
         # Imported late: it takes seconds, and is no use without the weights.
-        from transformers import Dinov2Model, logging
+        with collection_paused():
+            from transformers import Dinov2Model, logging
 
         logging.disable_progress_bar()
         self._model = Dinov2Model.from_pretrained(folder).eval()

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sketchsmith.kernels import strided, winograd
+from sketchsmith.kernels import frozen, strided, winograd
 from sketchsmith.kernels.norms import ChannelsLastNorm
 
 # Below these, Winograd's transforms cost more than they save on any processor.
@@ -32,6 +32,13 @@ def accelerate(network: nn.Module, use_winograd: bool) -> None:
         for layer in network.modules():
             if isinstance(layer, nn.Conv2d) and _suits_winograd(layer):
                 layer.forward = partial(_winograd_in_steps, layer)  # type: ignore[method-assign]
+
+
+def accelerate_frozen(network: nn.Module, use_winograd: bool) -> None:
+    """For a network whose weights, and their type, stay as they now are."""
+    for layer in network.modules():
+        if isinstance(layer, nn.Conv2d) and frozen.is_supported(layer.weight.dtype):
+            layer.forward = frozen.FrozenConvolution(layer, use_winograd)  # type: ignore[method-assign,assignment]
 
 
 def accelerate_every_layer(network: nn.Module, use_winograd: bool) -> None:
@@ -72,7 +79,7 @@ def winograd_wins() -> bool:
         lambda: functional.conv2d(features, kernels, padding=1),
     )
     # Taken in turns, so that a busy moment slows both.
-    laps = [[timeit.timeit(rival, number=1) for rival in rivals] for _ in range(5)]
+    laps = [[timeit.timeit(rival, number=1) for rival in rivals] for _ in range(3)]
     transformed, direct = map(min, zip(*laps, strict=True))
     return transformed < direct
 

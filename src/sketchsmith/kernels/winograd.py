@@ -5,7 +5,7 @@ are together one sparse matrix on those rows, and so is the way back. `embedding
 one pass over memory, and its transpose gives the gradient.
 """
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,13 +74,22 @@ class _Plan(NamedTuple):
 def _plan(shape: torch.Size, kernels: torch.Size, padding: int, reflect: bool, dtype: torch.dtype) -> _Plan:
     count, taps = shape[0], kernels[-1]
     down, across = (_axis(side, taps, padding, "reflect" if reflect else "constant") for side in shape[2:])
-    kernel = transforms(taps).kernel[None]
     return _Plan(
         _transform(count, down[0], across[0], dtype),
-        _transform(kernels[0], kernel, kernel, dtype),
+        _kernel_transform(kernels[0], taps, dtype),
         _transform(count, down[1], across[1], dtype),
         (count, down[1].shape[-1], across[1].shape[-1]),
     )
+
+
+@lru_cache(maxsize=32)
+def _kernel_transform(outputs: int, taps: int, dtype: torch.dtype) -> _Transform:
+    kernel = transforms(taps).kernel[None]
+    return _transform(outputs, kernel, kernel, dtype)
+
+
+def transform_kernels(kernels: Tensor) -> Tensor:
+    return _spread(_kernel_transform(len(kernels), kernels.shape[-1], kernels.dtype), kernels)
 
 
 def _spread(transform: _Transform, features: Tensor) -> Tensor:
@@ -93,28 +102,34 @@ def _gather(transform: _Transform, tiles: Tensor, count: int, height: int, width
 
 class _Convolution(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, features: Tensor, kernels: Tensor, plan: _Plan) -> Tensor:
+    def forward(context: Any, features: Tensor, kernels: Tensor, plan: _Plan, known: Tensor | None) -> Tensor:
         # The transformed tensors are several times as large, and quick to make again.
         context.save_for_backward(features, kernels)
         context.plan = plan
-        products = matmul(_spread(plan.inputs, features), _spread(plan.kernels, kernels).mT)
+        context.transformed = partial(transform_kernels, kernels) if known is None else lambda: known
+        products = matmul(_spread(plan.inputs, features), context.transformed().mT)
         return _gather(plan.outputs, products, *plan.shape).detach()
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None, None]:
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None, None, None]:
         (features, kernels), plan = context.saved_tensors, context.plan
         tiles = _spread(plan.outputs, gradient)
         of_features = of_kernels = None
         if context.needs_input_grad[0]:
-            products = matmul(tiles, _spread(plan.kernels, kernels))
+            products = matmul(tiles, context.transformed())
             of_features = _gather(plan.inputs, products, len(features), *features.shape[2:])
         if context.needs_input_grad[1]:
             products = matmul(tiles.mT, _spread(plan.inputs, features))
             of_kernels = _gather(plan.kernels, products, len(kernels), *kernels.shape[2:])
-        return of_features, of_kernels, None
+        return of_features, of_kernels, None, None
 
 
-def convolve(features: Tensor, kernels: Tensor, padding: int, reflect: bool) -> Tensor:
-    """As `conv2d` with stride 1 and square kernels of up to 5x5. Give both tensors channels-last."""
+def convolve(
+    features: Tensor, kernels: Tensor, padding: int, reflect: bool, transformed: Tensor | None = None
+) -> Tensor:
+    """As `conv2d` with stride 1 and square kernels of up to 5x5. Give both tensors channels-last.
+
+    Kernels that never change may come with their `transform_kernels`.
+    """
     plan = _plan(features.shape, kernels.shape, padding, reflect, features.dtype)
-    return _Convolution.apply(features, kernels, plan)
+    return _Convolution.apply(features, kernels, plan, transformed)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sketchsmith.kernels.optimizers import AdamW
 from sketchsmith.networks.backbone import WIDTHS, standardised
 
 _SHALLOW = sum(WIDTHS)
@@ -79,13 +80,12 @@ def _trained(
     inputs: int, loss: Callable[[nn.Module, Cells, Cells], Tensor], counts: tuple[int, int]
 ) -> nn.Module:
     classifier = _classifier(inputs)
-    optimizer = torch.optim.AdamW(classifier.parameters(), _RATE, weight_decay=0.1, fused=True)
+    optimizer = AdamW(classifier.parameters(), _RATE, weight_decay=0.1)
     for step in range(_STEPS):
-        optimizer.param_groups[0]["lr"] = _RATE * min(1, 2 - 2 * step / _STEPS)
+        optimizer.scale_rate(min(1, 2 - 2 * step / _STEPS))
         cells = torch.randperm(_SAMPLED_CELLS**2)[:_CELLS_IN_A_STEP]
         loss(
             classifier, *((torch.randint(count, (_PICTURES_IN_A_STEP, 1)), cells) for count in counts)
         ).backward()
         optimizer.step()
-        optimizer.zero_grad()
     return classifier.requires_grad_(False)

@@ -104,10 +104,22 @@ class DiscriminatorEnsemble(Discriminator):
 
     needs_backbone = cropwise = True
 
-    def __init__(self, channels: int, context: int) -> None:
+    Options = ProjectedDiscriminator.Options
+
+    @classmethod
+    def build(cls, options: Any, channels: int, context: int) -> Discriminator:
+        return cls(
+            ProjectedDiscriminator.build(options, channels, context), LeanDiscriminator(channels, context)
+        )
+
+    def __init__(self, projected: Discriminator, on_pixels: Discriminator) -> None:
         super().__init__()
-        for index, member in enumerate((ProjectedDiscriminator, LeanDiscriminator)):
-            self.add_module(str(index), member(channels, context))
+        # Stored weights know them by number.
+        self.add_module("0", projected)
+        self.add_module("1", on_pixels)
+
+    def calibrate(self, real: Iterable[View]) -> None:
+        self.get_submodule("0").calibrate(real)  # type: ignore[operator]
 
     def forward(self, view: View) -> list[Tensor]:
         return [scores for member in self.children() for scores in member(view)]

@@ -8,6 +8,7 @@ from sketchsmith.errors import SketchsmithError, require_extra
 from sketchsmith.recipes.options import TrainHooks
 from sketchsmith.utils.files import PathLike
 from sketchsmith.utils.keywords import takes
+from sketchsmith.utils.memory import collection_paused
 
 if TYPE_CHECKING:
     from sketchsmith.data.in_memory import TrainingData
@@ -31,9 +32,10 @@ def train(data: TrainingData, out: PathLike, **options: Unpack[TrainHooks]) -> R
     require_extra("train", "Training")
     if not (options["callback"] is None or callable(options["callback"])):
         raise SketchsmithError("callback must be a function that takes the run's progress.")
-    from sketchsmith.data.in_memory import layout_of
-    from sketchsmith.training.losses.custom import custom_term
-    from sketchsmith.training.runner import run_training
+    with collection_paused():
+        from sketchsmith.data.in_memory import layout_of
+        from sketchsmith.training.losses.custom import custom_term
+        from sketchsmith.training.runner import run_training
 
     with custom_term(options["loss"]), layout_of(data, options["quiet"]) as layout:
         return run_training(layout, Path(out), options)

@@ -66,8 +66,7 @@ def _losses_and_gradients(
                 )
                 found[f"the gradients of {name}"] = torch.cat([one.flatten() for one in parts]).cpu()
 
-    for members in filter(None, trainer.optimizers.values()):
-        members[0].register_step_pre_hook(note_gradients)
+    trainer.before_update = note_gradients
     side = max(_SIZE, trainer.generators[trainer.domains[0]].multiple)
     losses = trainer.step(_random_batch(channels, side, device), 0, recipe.step.adversarial_from)
     return found | {"the losses": torch.stack(list(losses.values())).cpu()}

@@ -8,6 +8,7 @@ from typing import Any
 
 from sketchsmith.errors import EXTRA_MODULES, SketchsmithError, has_extra, install_advice
 from sketchsmith.inference.session import GPU_ADVICE, gpus_for, starts_on_gpu
+from sketchsmith.utils.memory import collection_paused
 from sketchsmith.utils.parallel import core_count
 
 _PACKAGES = ("sketchsmith", "numpy", "pillow", "onnxruntime", "onnxruntime-gpu", "torch", "mitsuba", "av")
@@ -61,7 +62,8 @@ def doctor() -> Diagnosis:
 
 
 def _examine_training(diagnosis: Diagnosis) -> None:
-    import torch
+    with collection_paused():
+        import torch
 
     from sketchsmith.networks.generator import RGB
     from sketchsmith.training import hardware

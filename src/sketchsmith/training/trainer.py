@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from torch import Tensor, nn
 
 from sketchsmith.data.domains import DOMAINS, OTHER, TARGET_OF, Domain
 from sketchsmith.kernels.cuda_graphs import CudaGraphRunner
-from sketchsmith.kernels.layers import accelerate
+from sketchsmith.kernels.layers import accelerate, accelerate_frozen
 from sketchsmith.kernels.matmul import fastest_library
 from sketchsmith.networks import build_discriminator, build_generator
 from sketchsmith.networks.backbone import Backbone
@@ -74,6 +75,8 @@ class Trainer:
                 recipe.optimizer, self._parameters["discriminators"]
             ),
         }
+        self.before_update: Callable[[str], object] = lambda group: None
+        """Called with the name of a group of optimisers, when its gradients are whole."""
         self._update: Callable[[Terms, _Inputs], Logged] = self._update_eagerly
         self._speed_up(compiled)
 
@@ -109,16 +112,19 @@ class Trainer:
                 parameter.data = parameter.data.contiguous(memory_format=memory_format(self.device))
 
     def _speed_up(self, compiled: bool) -> None:
-        networks = filter(None, [*self.generators.values(), *self.discriminators.values(), self.backbone])
+        learning = [*self.generators.values(), *self.discriminators.values()]
         if compiled:
-            for network in networks:
+            for network in filter(None, [*learning, self.backbone]):
                 network.compile(dynamic=False)
-            for members in self.optimizers.values():
-                optimizers.make_capturable(members, self.device)
+            for optimizer in chain(*self.optimizers.values()):
+                optimizer.make_capturable(self.device)
             self._update = CudaGraphRunner(self._update_eagerly)
-        elif self.device.type == "cpu" and self.dtype == torch.float32:
-            for network in networks:
-                accelerate(network, bool(self.recipe.optimizer.winograd))
+        elif self.device.type == "cpu":
+            use_winograd = self.dtype == torch.float32 and bool(self.recipe.optimizer.winograd)
+            for network in learning if self.dtype == torch.float32 else ():
+                accelerate(network, use_winograd)
+            if self.backbone is not None:
+                accelerate_frozen(self.backbone, use_winograd)
 
     @property
     def eval_generators(self) -> dict[Domain, Generator]:
@@ -145,8 +151,8 @@ class Trainer:
         # Dropout and the pools are seeded by the step's number, so a checkpoint needs no random state.
         torch.manual_seed(((seed * 1_000_003 + number + 1) * processes + self.distributed.rank) % 2**63)
         random = np.random.default_rng([seed, 3, number])
-        for members in self.optimizers.values():
-            optimizers.scale_rates(members, optimizers.rate_factor(self.recipe.optimizer, number, progress))
+        for optimizer in chain(*self.optimizers.values()):
+            optimizer.scale_rate(optimizers.rate_factor(self.recipe.optimizer, number, progress))
 
         paired = config.on_pairs(number)
         domains = self.domains[:1] if paired and number % config.reverse_every else self.domains
@@ -255,10 +261,10 @@ class Trainer:
         if not values:
             return {}
         logged = torch.stack(list(values.values()))
-        members = self.optimizers[group]
         gradients = [one.grad for one in self._parameters[group] if one.grad is not None]
         self.distributed.all_reduce_mean([logged, *gradients])
-        optimizers.step(members, self.workers)
+        self.before_update(group)
+        optimizers.step(self.optimizers[group], self.workers)
         return dict(zip(values, logged, strict=True))
 
 

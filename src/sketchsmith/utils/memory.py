@@ -1,6 +1,7 @@
-"""Keeping freed memory in the process, so that each step does not fault in its pages anew."""
+"""Spending less time on freeing memory."""
 
 import ctypes
+import gc
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,3 +26,15 @@ def reusing_memory() -> Iterator[None]:
         library.mallopt(_MMAP_THRESHOLD, 2**25)
         library.mallopt(_MMAP_MAX, 2**16)
         library.malloc_trim(0)
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """Around a large import. Its objects all stay, and walking them again takes a quarter of torch's."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,7 +1,6 @@
 """The checkpoint: one safetensors file with everything that a run needs to go on."""
 
 import json
-from collections import defaultdict
 from pathlib import Path
 
 import torch
@@ -10,6 +9,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from sketchsmith.errors import SketchsmithError
+from sketchsmith.kernels.optimizers import Optimizer
 from sketchsmith.training.run.state import FORMAT_VERSION, TrainState
 from sketchsmith.training.trainer import Trainer
 from sketchsmith.utils.files import replacing
@@ -24,7 +24,7 @@ def _modules(trainer: Trainer) -> nn.ModuleDict:
     return nn.ModuleDict({name: nn.ModuleDict(dict(group.items())) for name, group in groups.items()})  # type: ignore[attr-defined]
 
 
-def _optimizers(trainer: Trainer) -> dict[str, torch.optim.Optimizer]:
+def _optimizers(trainer: Trainer) -> dict[str, Optimizer]:
     return {
         f"optimizers.{group}.{index}": optimizer
         for group, members in trainer.optimizers.items()
@@ -35,7 +35,7 @@ def _optimizers(trainer: Trainer) -> dict[str, torch.optim.Optimizer]:
 def save(path: Path, trainer: Trainer, train_state: TrainState) -> None:
     tensors = dict(_modules(trainer).state_dict())
     for prefix, optimizer in _optimizers(trainer).items():
-        for parameter, state in optimizer.state_dict()["state"].items():
+        for parameter, state in enumerate(optimizer.state):
             tensors |= {f"{prefix}.{parameter}.{name}": value for name, value in state.items()}
     tensors |= {
         f"pools.{domain}": pool.kept for domain, pool in trainer.pools.items() if pool.kept is not None
@@ -77,15 +77,13 @@ def restore(path: Path, trainer: Trainer) -> None:
         )
     modules.load_state_dict({name: tensors[name] for name in wanted})
     for prefix, optimizer in _optimizers(trainer).items():
-        parameters = optimizer.param_groups[0]["params"]
-        state: dict[int, dict[str, Tensor]] = defaultdict(dict)
         for key, value in tensors.items():
             if key.startswith(f"{prefix}."):
                 index, name = key.removeprefix(f"{prefix}.").split(".")
+                parameter = optimizer.parameters[int(index)]
                 # Fused optimisers need their state laid out in memory as its parameter is.
-                like = parameters[int(index)] if value.ndim else value
-                state[int(index)][name] = torch.empty_like(like).copy_(value)
-        optimizer.load_state_dict({"state": state, "param_groups": optimizer.state_dict()["param_groups"]})
+                place = torch.empty_like(parameter) if name in optimizer.moments else parameter.new_empty(())
+                optimizer.state[int(index)][name] = place.copy_(value)
     for domain, pool in trainer.pools.items():
         if f"pools.{domain}" in tensors:
             pool.restore(tensors[f"pools.{domain}"].to(trainer.device))
