@@ -9,8 +9,14 @@ from torch import nn
 
 from sketchsmith.kernels import frozen, layers
 from sketchsmith.networks.backbone import load_backbone
+from sketchsmith.networks.generator import RGB
 from sketchsmith.networks.published import BatchNorm, PatchDiscriminator, ResnetGenerator, UnetGenerator
+from sketchsmith.training.device_check import _random_batch
+from sketchsmith.training.recipe import resolve
+from sketchsmith.training.trainer import Trainer
 from sketchsmith.utils.winograd import TILE, transforms
+
+CPU, CHANNELS = torch.device("cpu"), {"a": RGB, "b": RGB}
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +27,7 @@ def seeded():
 def errors(plain, image, accelerate=layers.accelerate_every_layer):
     """Relative, of the output, of the input's gradient, and of all the weights' gradients."""
     fast = copy.deepcopy(plain).to(memory_format=torch.channels_last)
-    accelerate(fast, use_winograd=True)
+    accelerate(fast, {})
     assert fast.state_dict().keys() == plain.state_dict().keys()
     results = []
     for network, layout in ((plain, torch.contiguous_format), (fast, torch.channels_last)):
@@ -123,3 +129,16 @@ def test_whole_networks_match(build, size):
     # In float32, any rounding tips a few ReLUs over, and each changes the gradient outright.
     network.zero_grad()
     assert max(errors(network.double(), image.double())) < 1e-9
+
+
+@pytest.mark.parametrize("method", ["cyclegan", "pix2pix"])
+def test_no_step_uses_the_transformed_kernels_of_earlier_weights(method):
+    def losses(use_winograd):
+        networks = {"width": 32, "norm": "none"} | ({"blocks": 1} if method == "cyclegan" else {})
+        optimizer = {"winograd": use_winograd, "learning_rate": 1e-3, "discriminator_learning_rate": 1e-3}
+        settings = {"preset": "paper", "method": method, "networks": networks, "optimizer": optimizer}
+        trainer = Trainer(resolve(settings | {"data": {"size": 96}}), CHANNELS, None, CPU)
+        batch = _random_batch(CHANNELS, 96, CPU)
+        return [float(value) for step in range(3) for value in trainer.step(batch, step, 0).values()]
+
+    assert losses(True) == pytest.approx(losses(False), rel=1e-3)

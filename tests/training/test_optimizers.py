@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch import nn
 
-from sketchsmith.kernels.optimizers import AdamW, Muon, RMSprop, orthogonalise
+from sketchsmith.kernels.optimizers import _ROUNDS, AdamW, Muon, RMSprop, orthogonalise
 from sketchsmith.training.ema import Ema
 from sketchsmith.training.optimizers import rate_factor
 from sketchsmith.training.recipe import resolve
@@ -30,7 +30,7 @@ def test_the_published_schedules(method, factors):
 def test_the_updates_are_torchs_own_even_where_a_weight_misses_steps(ours, theirs):
     torch.manual_seed(0)
     expected = nn.Conv2d(4, 8, 3)
-    found = copy.deepcopy(expected)
+    found = copy.deepcopy(expected).to(memory_format=torch.channels_last)
     reference = theirs(expected.parameters(), 0.05, weight_decay=0.2)
     optimizer = ours(found.parameters(), 0.1, (0.5, 0.9), 0.2)
     optimizer.scale_rate(0.5)
@@ -48,7 +48,7 @@ def test_orthogonalising_evens_out_singular_values():
     torch.manual_seed(0)
     matrices = torch.randn(2, 16, 64) * torch.logspace(0, -1.5, 16)[:, None]
     values = torch.linalg.svdvals(orthogonalise(matrices))
-    assert values.min() > 0.6 and values.max() < 1.25
+    assert values.min() > 0.7 and values.max() < 1.3
 
 
 @pytest.mark.parametrize("shape", [(192, 1728), (64, 16)])
@@ -56,11 +56,20 @@ def test_orthogonalising_evens_out_singular_values():
 def test_orthogonalising_matches_the_plain_iteration_at_any_rank(shape, rank):
     torch.manual_seed(0)
     matrix = torch.randn(shape[0], rank) * torch.logspace(0, -4, rank) @ torch.randn(rank, shape[1]) * 1e-4
-    plain = matrix.double() / (matrix.norm() + 1e-12)
-    for _ in range(5):
-        gram = plain @ plain.T
-        plain = 3.4445 * plain + (2.0315 * gram @ gram - 4.775 * gram) @ plain
+    left, values, right = torch.linalg.svd(matrix.double(), full_matrices=False)
+    values /= (values.square().norm() + 1e-3 * values.square().sum() + 1e-24).sqrt()
+    for first, third, fifth in _ROUNDS:
+        values = first * values + third * values**3 + fifth * values**5
+    plain = left * values @ right
     assert (orthogonalise(matrix[None])[0] - plain).norm() <= 0.01 * plain.norm()
+
+
+@pytest.mark.parametrize("size", [1e-11, 1e-4, 1e6])
+def test_orthogonalising_stays_bounded_at_any_size_of_gradient(size):
+    torch.manual_seed(0)
+    rank_one = torch.randn(4, 32, 1) @ torch.randn(4, 1, 288) * size
+    largest = torch.linalg.svdvals(orthogonalise(rank_one))[:, 0]
+    assert largest.min() > 0.7 and largest.max() < 1.3
 
 
 def test_muon_steps_along_the_orthogonalised_nesterov_momentum():

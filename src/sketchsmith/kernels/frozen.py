@@ -42,7 +42,7 @@ class FrozenConvolution:
         # Scoring takes pictures of any size, and planning for each would cost more than it saves.
         in_a_step = torch.is_grad_enabled()
         if self._transformed is not None and in_a_step and features[:, 0].numel() >= _FEWEST_PIXELS:
-            result = winograd.convolve(features, self._kernels, 1, False, self._transformed)
+            result = winograd.convolve(features, self._kernels, self._transformed, 1, reflect=False)
             return result.add_(self._bias[:, None, None])
         return _Differentiable.apply(features, self) if features.requires_grad else self.forward(features)
 

@@ -18,20 +18,22 @@ _FEWEST_CHANNELS = 64
 _FEWEST_PIXELS = 16 * 16
 
 Convolution = nn.Conv2d | nn.ConvTranspose2d
+Transformed = dict[nn.Module, Tensor]
+"""Each layer's kernels in Winograd's form, which all passes share. Clear it whenever the weights change."""
 
 
-def accelerate(network: nn.Module, use_winograd: bool) -> None:
+def accelerate(network: nn.Module, transformed: Transformed | None) -> None:
     """Change how `network` trains, but not what it computes. Export a copy that was made before.
 
     A network that sets `replace_every_kernel` gets all of ours. In others, oneDNN already does well on all
-    but the wide layers.
+    but the wide layers. Those take Winograd's convolution, unless `transformed` is None.
     """
     if getattr(network, "replace_every_kernel", False):
-        accelerate_every_layer(network, use_winograd)
-    elif use_winograd:
+        accelerate_every_layer(network, transformed)
+    elif transformed is not None:
         for layer in network.modules():
             if isinstance(layer, nn.Conv2d) and _suits_winograd(layer):
-                layer.forward = partial(_winograd_in_steps, layer)  # type: ignore[method-assign]
+                layer.forward = partial(_winograd_in_steps, transformed, layer)  # type: ignore[method-assign]
 
 
 def accelerate_frozen(network: nn.Module, use_winograd: bool) -> None:
@@ -41,7 +43,7 @@ def accelerate_frozen(network: nn.Module, use_winograd: bool) -> None:
             layer.forward = frozen.FrozenConvolution(layer, use_winograd)  # type: ignore[method-assign,assignment]
 
 
-def accelerate_every_layer(network: nn.Module, use_winograd: bool) -> None:
+def accelerate_every_layer(network: nn.Module, transformed: Transformed | None) -> None:
     layers = list(network.modules())
     for layer, following in pairwise([*layers, None]):
         if isinstance(layer, nn.InstanceNorm2d | nn.BatchNorm2d):
@@ -49,17 +51,17 @@ def accelerate_every_layer(network: nn.Module, use_winograd: bool) -> None:
         elif isinstance(layer, Convolution):
             # A norm takes any bias straight out again.
             biased = layer.bias is not None and not isinstance(following, nn.InstanceNorm2d)
-            layer.forward = partial(_convolution, layer, _kernel_for(layer, use_winograd), biased)  # type: ignore[method-assign]
+            layer.forward = partial(_convolution, layer, _kernel_for(layer, transformed), biased)  # type: ignore[method-assign]
 
 
-def _kernel_for(layer: Convolution, use_winograd: bool) -> Callable[[Any, Tensor], Tensor]:
+def _kernel_for(layer: Convolution, transformed: Transformed | None) -> Callable[[Any, Tensor], Tensor]:
     if isinstance(layer, nn.ConvTranspose2d):
         return _transposed
     if layer.stride == (2, 2):
         return _strided
     if layer.out_channels <= 3:
         return _row_by_row
-    return _winograd if use_winograd and _suits_winograd(layer) else _direct
+    return partial(_winograd, transformed) if transformed is not None and _suits_winograd(layer) else _direct
 
 
 def _suits_winograd(layer: nn.Conv2d) -> bool:
@@ -75,7 +77,7 @@ def winograd_wins() -> bool:
         for shape in ((1, 256, 64, 64), (256, 256, 3, 3))
     )
     rivals = (
-        lambda: winograd.convolve(features, kernels, 1, reflect=False),
+        lambda: winograd.convolve(features, kernels, winograd.transform_kernels(kernels), 1, reflect=False),
         lambda: functional.conv2d(features, kernels, padding=1),
     )
     # Taken in turns, so that a busy moment slows both.
@@ -108,17 +110,20 @@ def _direct(layer: nn.Conv2d, features: Tensor) -> Tensor:
     return functional.conv2d(_padded(layer, features), layer.weight)
 
 
-def _winograd(layer: nn.Conv2d, features: Tensor) -> Tensor:
+def _winograd(transformed: Transformed, layer: nn.Conv2d, features: Tensor) -> Tensor:
     if features[:, 0].numel() < _FEWEST_PIXELS:
         return _direct(layer, features)
-    return winograd.convolve(features, layer.weight, int(layer.padding[0]), layer.padding_mode == "reflect")
+    if layer not in transformed:
+        transformed[layer] = winograd.transform_kernels(layer.weight)
+    padding, reflect = int(layer.padding[0]), layer.padding_mode == "reflect"
+    return winograd.convolve(features, layer.weight, transformed[layer], padding, reflect)
 
 
-def _winograd_in_steps(layer: nn.Conv2d, features: Tensor) -> Tensor:
+def _winograd_in_steps(transformed: Transformed, layer: nn.Conv2d, features: Tensor) -> Tensor:
     """Scoring takes pictures of any size, and planning for each would cost more than it saves."""
     if not torch.is_grad_enabled() or features[:, 0].numel() < _FEWEST_PIXELS:
         return nn.Conv2d.forward(layer, features)
-    return _convolution(layer, _winograd, True, features)
+    return _convolution(layer, partial(_winograd, transformed), True, features)
 
 
 def _row_by_row(layer: nn.Conv2d, features: Tensor) -> Tensor:

@@ -13,6 +13,9 @@ from torch.optim.rmsprop import rmsprop
 from sketchsmith.kernels.matmul import fastest_library
 
 _EPSILON = 1e-8
+# Each is the odd quintic that strays least from 1 over what the one before leaves, with a margin of 1%.
+# Together they take singular values from 0.01 to 1 into 0.72 to 1.28.
+_ROUNDS = ((8.0172, -22.941, 16.6113), (3.6119, -2.6521, 0.5123), (2.661, -1.9451, 0.4357))
 
 
 class Update(NamedTuple):
@@ -88,11 +91,16 @@ class AdamW(Optimizer):
     moments = ("exp_avg", "exp_avg_sq")
 
     def _update(self, weights: list[Tensor], gradients: list[Tensor], state: dict[str, list[Tensor]]) -> None:
+        # The fused update would copy each channels-last tensor to make it contiguous, and copy it back.
+        parameters, gradients, averages, squares = (
+            [one if one.is_contiguous() else one.permute(0, 2, 3, 1) for one in tensors]
+            for tensors in (weights, gradients, state["exp_avg"], state["exp_avg_sq"])
+        )
         adamw(
-            weights,
+            parameters,
             gradients,
-            state["exp_avg"],
-            state["exp_avg_sq"],
+            averages,
+            squares,
             [],
             state["step"],
             fused=True,
@@ -163,17 +171,19 @@ def orthogonalise(matrices: Tensor, scale: float | Tensor = 1) -> Tensor:
     """
     with fastest_library():
         gram = matrices @ matrices.mT
-        squared_norms = gram.diagonal(dim1=1, dim2=2).sum(1)[:, None, None] + 1e-24
-        gram /= squared_norms
-        product = factor = _polynomial(gram)
-        for _ in range(4):
+        # The norm bounds the eigenvalues more tightly than the trace, but of tiny gradients it underflows.
+        trace = gram.diagonal(dim1=1, dim2=2).sum(1)[:, None, None] + 1e-24
+        norm = torch.linalg.matrix_norm(gram.div_(trace), keepdim=True) + 1e-3
+        gram /= norm
+        product = factor = _polynomial(gram, *_ROUNDS[0])
+        for coefficients in _ROUNDS[1:]:
             gram = factor @ gram @ factor
-            factor = _polynomial(gram)
+            factor = _polynomial(gram, *coefficients)
             product = factor @ product
-        return (product * (scale * squared_norms.rsqrt())) @ matrices
+        return (product * (scale * (trace * norm).rsqrt())) @ matrices
 
 
-def _polynomial(gram: Tensor) -> Tensor:
-    result = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
-    result.diagonal(dim1=1, dim2=2).add_(3.4445)
+def _polynomial(gram: Tensor, constant: float, linear: float, square: float) -> Tensor:
+    result = torch.baddbmm(gram, gram, gram, beta=linear, alpha=square)
+    result.diagonal(dim1=1, dim2=2).add_(constant)
     return result

@@ -5,7 +5,7 @@ are together one sparse matrix on those rows, and so is the way back. `embedding
 one pass over memory, and its transpose gives the gradient.
 """
 
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,21 +102,20 @@ def _gather(transform: _Transform, tiles: Tensor, count: int, height: int, width
 
 class _Convolution(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, features: Tensor, kernels: Tensor, plan: _Plan, known: Tensor | None) -> Tensor:
-        # The transformed tensors are several times as large, and quick to make again.
-        context.save_for_backward(features, kernels)
+    def forward(context: Any, features: Tensor, kernels: Tensor, transformed: Tensor, plan: _Plan) -> Tensor:
+        # The transformed features are several times as large, and quick to make again.
+        context.save_for_backward(features, kernels, transformed)
         context.plan = plan
-        context.transformed = partial(transform_kernels, kernels) if known is None else lambda: known
-        products = matmul(_spread(plan.inputs, features), context.transformed().mT)
+        products = matmul(_spread(plan.inputs, features), transformed.mT)
         return _gather(plan.outputs, products, *plan.shape).detach()
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None, None, None]:
-        (features, kernels), plan = context.saved_tensors, context.plan
+        (features, kernels, transformed), plan = context.saved_tensors, context.plan
         tiles = _spread(plan.outputs, gradient)
         of_features = of_kernels = None
         if context.needs_input_grad[0]:
-            products = matmul(tiles, context.transformed())
+            products = matmul(tiles, transformed)
             of_features = _gather(plan.inputs, products, len(features), *features.shape[2:])
         if context.needs_input_grad[1]:
             products = matmul(tiles.mT, _spread(plan.inputs, features))
@@ -124,12 +123,10 @@ class _Convolution(torch.autograd.Function):
         return of_features, of_kernels, None, None
 
 
-def convolve(
-    features: Tensor, kernels: Tensor, padding: int, reflect: bool, transformed: Tensor | None = None
-) -> Tensor:
+def convolve(features: Tensor, kernels: Tensor, transformed: Tensor, padding: int, reflect: bool) -> Tensor:
     """As `conv2d` with stride 1 and square kernels of up to 5x5. Give both tensors channels-last.
 
-    Kernels that never change may come with their `transform_kernels`.
+    `transformed` is their `transform_kernels`.
     """
     plan = _plan(features.shape, kernels.shape, padding, reflect, features.dtype)
-    return _Convolution.apply(features, kernels, plan, transformed)
+    return _Convolution.apply(features, kernels, transformed, plan)

@@ -36,7 +36,9 @@ class View:
     def with_context(self, features: Tensor) -> Tensor:
         if self.context is None:
             return features
-        context = functional.adaptive_avg_pool2d(self.context, (features.shape[2], features.shape[3]))
+        context, size = self.context, (features.shape[2], features.shape[3])
+        if context.shape[2:] != size:
+            context = functional.adaptive_avg_pool2d(context, size)
         return torch.cat([features, context.to(features.dtype)], 1)
 
     def in_context_of(self, other: View) -> View:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from sketchsmith.data.domains import DOMAINS, OTHER, TARGET_OF, Domain
 from sketchsmith.kernels.cuda_graphs import CudaGraphRunner
-from sketchsmith.kernels.layers import accelerate, accelerate_frozen
+from sketchsmith.kernels.layers import Transformed, accelerate, accelerate_frozen
 from sketchsmith.kernels.matmul import fastest_library
 from sketchsmith.networks import build_discriminator, build_generator
 from sketchsmith.networks.backbone import Backbone
@@ -78,6 +78,7 @@ class Trainer:
         self.before_update: Callable[[str], object] = lambda group: None
         """Called with the name of a group of optimisers, when its gradients are whole."""
         self._update: Callable[[Terms, _Inputs], Logged] = self._update_eagerly
+        self._transformed: Transformed = {}
         self._speed_up(compiled)
 
     def _build_networks(self, channels: Mapping[Domain, Channels]) -> None:
@@ -122,7 +123,7 @@ class Trainer:
         elif self.device.type == "cpu":
             use_winograd = self.dtype == torch.float32 and bool(self.recipe.optimizer.winograd)
             for network in learning if self.dtype == torch.float32 else ():
-                accelerate(network, use_winograd)
+                accelerate(network, self._transformed if use_winograd else None)
             if self.backbone is not None:
                 accelerate_frozen(self.backbone, use_winograd)
 
@@ -265,6 +266,7 @@ class Trainer:
         self.distributed.all_reduce_mean([logged, *gradients])
         self.before_update(group)
         optimizers.step(self.optimizers[group], self.workers)
+        self._transformed.clear()
         return dict(zip(values, logged, strict=True))
 
 
