@@ -68,7 +68,7 @@ def ring_cases() -> Iterator[Case]:
         drawings = [as_png(rings.sketch, rings.Ring.random(lap), pixels) for lap in range(LAPS)]
         yield Case(f"{pixels} px", "ring/fit", drawings, rings.fit)
     for size, shape in (("a ring", {}), ("a dense one", {"strands": 5, "points": 12})):
-        yield Case(size, "ring/vary?seed=1", designs(**shape), on_design(rings.Ring.vary, seed=1))
+        yield Case(size, "ring/vary?seed=1", designs(**shape), on_design(rings.Ring.varied, seed=1))
         yield Case(size, "ring/check", designs(**shape), on_design(rings.check))
         yield Case(size, "ring/export?format=stl", designs(**shape), on_design(rings.export, kind="stl"))
         yield Case(size, "ring/pack", designs(**shape), on_design(rings.pack))
