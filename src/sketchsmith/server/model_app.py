@@ -10,7 +10,6 @@ from sketchsmith.inference.translator import load
 from sketchsmith.server.page_files import title_of
 from sketchsmith.server.translate_routes import LIMITS, Direction, Limits, Uploads, translate_routes
 from sketchsmith.server.web_app import web_app
-from sketchsmith.server.work_queue import CORES_A_PICTURE
 from sketchsmith.utils.files import PathLike
 
 
@@ -24,5 +23,5 @@ def model_app(model: PathLike, limits: Limits = LIMITS) -> FastAPI:
 
 
 def load_direction(file: Path) -> Direction:
-    translator = load(file, threads=CORES_A_PICTURE)
+    translator = load(file)
     return Direction.of(translator, TrainingRecord.from_metadata(translator.session.metadata, file))

@@ -8,11 +8,8 @@ from contextlib import contextmanager
 
 from fastapi import HTTPException
 
-from sketchsmith.utils.parallel import core_count
-
+# They share a model's threads, so a lone picture gets every core.
 PICTURES_AT_ONCE = 2
-# More threads than cores would only wait for each other.
-CORES_A_PICTURE = max(1, core_count() // PICTURES_AT_ONCE)
 
 
 class WorkQueue:

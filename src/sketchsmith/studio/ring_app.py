@@ -10,7 +10,6 @@ from sketchsmith import rings
 from sketchsmith.inference.translator import load
 from sketchsmith.rings.rendering.pictures import DESIGN_MODEL, SKETCH_MODEL
 from sketchsmith.server.web_app import web_app
-from sketchsmith.server.work_queue import CORES_A_PICTURE
 from sketchsmith.studio.design_routes import design_routes
 from sketchsmith.studio.drawing_routes import drawing_routes
 from sketchsmith.studio.orders.book import OrderBook
@@ -30,7 +29,7 @@ def ring_app(source: rings.Shop | PathLike | None = None) -> FastAPI:
     shop = ShopSource(source)
     if shop().orders.enabled:
         OrderBook.of(shop(), shop.folder).create()
-    for_designs, for_sketches = (load(path, threads=CORES_A_PICTURE) for path in (DESIGN_MODEL, SKETCH_MODEL))
+    for_designs, for_sketches = load(DESIGN_MODEL), load(SKETCH_MODEL)
     builder, notifier = SolidBuilder(), Notifier(shop)
 
     @asynccontextmanager
