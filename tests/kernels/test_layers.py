@@ -108,6 +108,13 @@ def test_the_frozen_backbones_layers_match(backbone, shape, dtype, use_winograd,
         assert (ours.grad - theirs.grad).norm() < limit * theirs.grad.norm()
 
 
+def test_transforming_kernels_records_nothing_on_weights_that_threads_share(monkeypatch):
+    seen, spread = [], layers.winograd._spread
+    monkeypatch.setattr(layers.winograd, "_spread", lambda *call: seen.append(call[1]) or spread(*call))
+    layers.winograd.transform_kernels(nn.Conv2d(8, 8, 3).weight)
+    assert [one.requires_grad for one in seen] == [False]
+
+
 def test_the_norm_keeps_its_digits_on_a_nearly_blank_page():
     page = torch.randn(1, 8, 1, 1) + 0.1 * torch.randn(1, 8, 256, 256) * (torch.rand(256, 256) < 0.1)
     assert max(errors(nn.InstanceNorm2d(8), page)) < 1e-5

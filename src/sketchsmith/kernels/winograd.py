@@ -89,7 +89,8 @@ def _kernel_transform(outputs: int, taps: int, dtype: torch.dtype) -> _Transform
 
 
 def transform_kernels(kernels: Tensor) -> Tensor:
-    return _spread(_kernel_transform(len(kernels), kernels.shape[-1], kernels.dtype), kernels)
+    # Detached: recording a view of a weight, while another thread gives it to `convolve`, can deadlock.
+    return _spread(_kernel_transform(len(kernels), kernels.shape[-1], kernels.dtype), kernels.detach())
 
 
 def _spread(transform: _Transform, features: Tensor) -> Tensor:
