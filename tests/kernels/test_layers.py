@@ -108,11 +108,13 @@ def test_the_frozen_backbones_layers_match(backbone, shape, dtype, use_winograd,
         assert (ours.grad - theirs.grad).norm() < limit * theirs.grad.norm()
 
 
-def test_transforming_kernels_records_nothing_on_weights_that_threads_share(monkeypatch):
-    seen, spread = [], layers.winograd._spread
-    monkeypatch.setattr(layers.winograd, "_spread", lambda *call: seen.append(call[1]) or spread(*call))
-    layers.winograd.transform_kernels(nn.Conv2d(8, 8, 3).weight)
-    assert [one.requires_grad for one in seen] == [False]
+def test_winograd_is_never_handed_a_weight_that_threads_share():
+    weight = nn.Conv2d(8, 8, 3).to(memory_format=torch.channels_last).weight
+    transformed = layers.winograd.transform_kernels(weight)
+    result = layers.winograd.convolve(torch.ones(1, 8, 8, 8), weight, transformed, 1, reflect=False)
+    assert not transformed.requires_grad
+    assert [node.name() for node, _ in result.grad_fn.next_functions if node] == ["ViewBackward0"]
+    assert torch.autograd.grad(result.sum(), weight)[0].stride() == weight.stride()
 
 
 def test_the_norm_keeps_its_digits_on_a_nearly_blank_page():

@@ -89,7 +89,6 @@ def _kernel_transform(outputs: int, taps: int, dtype: torch.dtype) -> _Transform
 
 
 def transform_kernels(kernels: Tensor) -> Tensor:
-    # Detached: recording a view of a weight, while another thread gives it to `convolve`, can deadlock.
     return _spread(_kernel_transform(len(kernels), kernels.shape[-1], kernels.dtype), kernels.detach())
 
 
@@ -130,4 +129,5 @@ def convolve(features: Tensor, kernels: Tensor, transformed: Tensor, padding: in
     `transformed` is their `transform_kernels`.
     """
     plan = _plan(features.shape, kernels.shape, padding, reflect, features.dtype)
-    return _Convolution.apply(features, kernels, transformed, plan)
+    # Given a weight itself, `apply` takes its lock while holding Python's, so threads could deadlock.
+    return _Convolution.apply(features, kernels.view_as(kernels), transformed, plan)
